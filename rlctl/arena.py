@@ -1,0 +1,80 @@
+"""The one loop that drives games, for training and for matches alike."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from rlctl.arrays import Indices, draw_seeds
+from rlctl.games.base import Game
+from rlctl.players.base import Choice, Player, View
+
+
+class Witness(Protocol):
+    """Follows what happens in an arena."""
+
+    def chose(self, player: int, view: View, choice: Choice) -> None: ...
+
+    def stepped(self, ended: Indices) -> None: ...
+
+
+class Arena:
+    """Seats players in a batch of games, and ticks them. Each player is asked once a tick, for all its slots."""
+
+    def __init__(
+        self, game: Game, players: Sequence[Player], rng: np.random.Generator, witness: Witness | None = None
+    ) -> None:
+        self.game = game
+        self.players = players
+        self.running = np.zeros(game.count, np.bool_)
+        self.ticks = np.zeros(game.count, np.int64)
+        self._rng = rng
+        self._witness = witness
+        self._seating = np.full((game.count, game.spec.seats), -1)  # Each slot's player, while its game runs.
+        self._idle = np.tile([head.idle for head in game.spec.heads], (self._seating.size, 1))
+        self._by_slot = [a.reshape(self._seating.size, *a.shape[2:]) for a in (game.observation, game.mask, game.acting)]
+
+    def start(self, instances: Indices, seating: Indices | int = 0) -> None:
+        """Start new games. `seating` is [instances, seats]: the index of the player in each seat."""
+        seats = self.game.spec.seats
+        self.game.delay[instances] = np.array([player.delay for player in self.players])[seating]
+        self.game.reset(instances, draw_seeds(self._rng, len(instances)))
+        self.running[instances] = True
+        self.ticks[instances] = 0
+        self._seating[instances] = seating
+        slots = (instances[:, None] * seats + np.arange(seats)).ravel()
+        seated = self._seating.ravel()[slots]
+        seeds = draw_seeds(self._rng, len(slots))
+        for index, player in enumerate(self.players):
+            own = seated == index
+            player.reset(slots[own], seeds[own])
+
+    def tick(self) -> Indices:
+        """Ask the players, and step the game. Returns the instances that have just ended."""
+        game = self.game
+        observation, mask, acting = self._by_slot
+        actions = self._idle.copy()
+        has_choice = acting.any(axis=1)
+        for index, player in enumerate(self.players):
+            seated = self._seating.ravel() == index
+            slots = (seated if player.watches else seated & has_choice).nonzero()[0]
+            if len(slots):
+                view = View(slots, observation.take(slots, 0), mask.take(slots, 0), acting.take(slots, 0))
+                choice = player.act(view)
+                if choice.landing is None:
+                    actions[slots] = choice.action
+                else:
+                    actions[slots] = choice.landing[:, 1]
+                    early = choice.landing[:, 0, 0] >= 0
+                    game.land_early(slots[early], choice.landing[early, 0])
+                if self._witness:
+                    self._witness.chose(index, view, choice)
+        game.step(actions.reshape(game.acting.shape))
+        self.ticks += self.running
+        ended = ((game.terminated | game.truncated) & self.running).nonzero()[0]
+        if self._witness:
+            self._witness.stepped(ended)
+        if len(ended):
+            self.running[ended] = False
+            self._seating[ended] = -1
+        return ended

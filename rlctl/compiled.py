@@ -1,0 +1,45 @@
+"""What compiled kernels share: the decorator, and random numbers with explicit state."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, and cache on disk. Bounds are unchecked.
+
+    The cache notices edits to the kernel's own file only, so a kernel calls no kernel of another file but those below.
+    """
+    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+
+
+@kernel
+def uniform(states: NDArray[np.uint64], i: int) -> float:
+    """The next number in [0, 1) from stream `i` (SplitMix64). Any value is a good seed."""
+    states[i] += np.uint64(0x9E3779B97F4A7C15)
+    z = states[i]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def below(states: NDArray[np.uint64], i: int, limit: int) -> int:
+    return int(uniform(states, i) * limit)
+
+
+@kernel
+def any_legal(states: NDArray[np.uint64], i: int, legal: NDArray[np.bool_]) -> int:
+    """A uniform draw among the true entries of `legal`."""
+    skip = below(states, i, int(legal.sum()))
+    for choice in range(len(legal)):
+        if legal[choice]:
+            if skip == 0:
+                return choice
+            skip -= 1
+    return 0

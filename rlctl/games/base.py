@@ -1,0 +1,86 @@
+"""Game: a batch of instances, each with one or more seats. Solo, turn-based and simultaneous games all fit."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from rlctl.arrays import Indices, Seeds
+from rlctl.config.base import Settings
+
+
+class Head(Settings):
+    """One part of an action: a choice among `size` options, numbered from 0."""
+
+    name: str = "action"
+    size: int
+    idle: int = 0  # What a seat does on this head when it has nothing to say.
+    learned: int | None = None  # Trained agents choose among the first this many options; None for all.
+    hold_ticks: int = 1  # Trained agents keep a choice for this long.
+
+
+class GameSpec(Settings):
+    """All that players and services may know of a game. Plain data, since agent files store it."""
+
+    name: str
+    seats: int = 1
+    heads: tuple[Head, ...]
+    observation_shape: tuple[int, ...]
+    observation_dtype: str = "float32"
+    observation_scaled: bool = False  # Values are near the range -1 to 1 already.
+    tick_seconds: float | None = None  # None: the game waits for its players.
+    stats: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()  # What a style can weigh to make its own reward.
+    latency_ms: float = 0  # The reaction time that agents get unless told otherwise.
+    observation_space: dict[str, Any] | None = None  # An adapted game's own space; see `rlctl.games.spaces`.
+    action_start: int = 0  # What an adapted game calls action 0.
+
+    @property
+    def choices(self) -> int:
+        """The length of a mask: every head's options, one head after another."""
+        return sum(head.size for head in self.heads)
+
+    @property
+    def observation_size(self) -> int:
+        return math.prod(self.observation_shape)
+
+
+class Game(ABC):
+    """`reset` and `step` fill the arrays below in place.
+
+    An instance never restarts by itself: once it has ended it keeps its last observation, and is ignored until it is
+    reset. A *slot* is a seat of an instance, numbered `instance * seats + seat`.
+    """
+
+    def __init__(self, spec: GameSpec, count: int) -> None:
+        self.spec = spec
+        self.count = count
+        seats = (count, spec.seats)
+        self.observation = np.zeros((*seats, *spec.observation_shape), spec.observation_dtype)
+        self.mask = np.ones((*seats, spec.choices), np.bool_)
+        self.acting = np.ones((*seats, len(spec.heads)), np.bool_)  # The heads on which a seat has a choice now.
+        self.reward = np.zeros(seats, np.float32)  # Of the last step alone.
+        self.signals = np.zeros((*seats, len(spec.signals)), np.float32)  # Likewise.
+        self.delay = np.zeros(seats, np.int64)  # The most ticks that a seat's actions take to land; masks allow for it.
+        self.terminated = np.ones(count, np.bool_)
+        self.truncated = np.zeros(count, np.bool_)  # Cut by a step limit: the future still has value.
+        self.score = np.zeros(seats, np.float64)  # Never shaped. With two seats, the higher final score wins.
+        self.stats = np.zeros((*seats, len(spec.stats)), np.float64)
+
+    @abstractmethod
+    def reset(self, instances: Indices, seeds: Seeds) -> None:
+        """Start a new game in each of `instances`."""
+
+    @abstractmethod
+    def step(self, actions: Indices) -> None:
+        """Advance every running instance by one tick. `actions` is [instances, seats, heads]."""
+
+    def land_early(self, slots: Indices, actions: Indices) -> None:  # noqa: B027
+        """Take delayed actions, [rows, heads], that land in the next step ahead of the ones that `step` is given.
+
+        A game that has room for one action a tick drops them.
+        """
+
+    def close(self) -> None:  # noqa: B027
+        """Release whatever the game holds outside Python."""

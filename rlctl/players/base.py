@@ -1,0 +1,47 @@
+"""Player: whatever picks actions, for many slots at once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rlctl.arrays import Array, Flags, Indices, Seeds
+
+MAX_DELAY = 5  # Ticks.
+
+
+@dataclass(slots=True)
+class View:
+    """What the seats in `slots` see, one row each. It is a copy, and holds nothing of any other seat."""
+
+    slots: Indices
+    observation: Array
+    mask: Flags  # [rows, choices]
+    acting: Flags  # [rows, heads]
+    pending: Indices | None = None  # [rows, MAX_DELAY, heads]: own actions on their way, newest first; -1 for none.
+
+
+@dataclass(slots=True)
+class Choice:
+    action: Indices  # [rows, heads]
+    columns: Mapping[str, Array] = field(default_factory=dict)  # The algorithm's own replay columns.
+    decided: Flags | None = None  # [rows, heads]: the heads that were really chosen, if fewer than `View.acting`.
+    landing: Indices | None = None  # [rows, 2, heads]: under latency, what reaches the game now, the older first or -1.
+
+
+class Player(ABC):
+    """Keeps its state by slot, so that a game's course depends on its seed and not on the rest of the batch."""
+
+    watches = False  # Whether to call `act` also on ticks when the seat has no choice, as a player with memory needs.
+    delay = 0  # The most ticks that an action takes to land.
+
+    def __init__(self, slots: int) -> None:
+        self.random_states = np.zeros(slots, np.uint64)  # For `rlctl.compiled.uniform`.
+
+    def reset(self, slots: Indices, seeds: Seeds) -> None:
+        """New games start in `slots`."""
+        self.random_states[slots] = seeds
+
+    @abstractmethod
+    def act(self, view: View) -> Choice: ...
