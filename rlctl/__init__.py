@@ -1,0 +1,22 @@
+"""rlctl trains game-playing agents. `train` and `load` are imported on first use, so that the command starts quickly."""
+
+from typing import TYPE_CHECKING, Any
+
+from rlctl.errors import RlctlError
+
+if TYPE_CHECKING:
+    from rlctl.agent import load
+    from rlctl.launch.training import resume, train
+
+__version__ = "0.1.0"
+__all__ = ["RlctlError", "load", "resume", "train"]
+
+_HOMES = {"load": "rlctl.agent", "resume": "rlctl.launch.training", "train": "rlctl.launch.training"}
+
+
+def __getattr__(name: str) -> Any:
+    import importlib
+
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rlctl' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

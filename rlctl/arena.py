@@ -32,7 +32,9 @@ class Arena:
         self._witness = witness
         self._seating = np.full((game.count, game.spec.seats), -1)  # Each slot's player, while its game runs.
         self._idle = np.tile([head.idle for head in game.spec.heads], (self._seating.size, 1))
-        self._by_slot = [a.reshape(self._seating.size, *a.shape[2:]) for a in (game.observation, game.mask, game.acting)]
+        self._by_slot = [
+            a.reshape(self._seating.size, *a.shape[2:]) for a in (game.observation, game.mask, game.acting)
+        ]
 
     def start(self, instances: Indices, seating: Indices | int = 0) -> None:
         """Start new games. `seating` is [instances, seats]: the index of the player in each seat."""

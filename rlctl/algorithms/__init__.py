@@ -1,0 +1,27 @@
+"""Finding an algorithm by name."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+from rlctl.algorithms.base import Algorithm
+from rlctl.config.schema import NetworkSettings
+from rlctl.errors import RlctlError, suggest
+from rlctl.games.base import GameSpec
+
+# Each name's package, whose `ALGORITHM` is its class, and what it is.
+BUILT_IN = {
+    "ddqn": ("dqn", "Double DQN: the online network picks the next action, the target network values it"),
+    "dqn": ("dqn", "DQN: the target network does both"),
+}
+
+
+def find(name: str) -> type[Algorithm]:
+    if name not in BUILT_IN:
+        raise RlctlError(f"{name} is not an algorithm{suggest(name, BUILT_IN, 'choose from ' + ', '.join(BUILT_IN))}")
+    kind: type[Algorithm] = importlib.import_module(f"rlctl.algorithms.{BUILT_IN[name][0]}").ALGORITHM
+    return kind
+
+
+def make(table: Mapping[str, Any], network: NetworkSettings, spec: GameSpec) -> Algorithm:
+    return find(str(table.get("name")))(table, network, spec)

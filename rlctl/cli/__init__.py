@@ -1,0 +1,38 @@
+"""The `rlctl` command. Each subcommand imports what it needs when it runs, so that the others stay quick."""
+
+import os
+import sys
+
+import typer
+
+from rlctl.cli import inspecting, playing, training
+from rlctl.errors import RlctlError
+
+app = typer.Typer(
+    help="Train game-playing agents with actors, a replay server, a learner and an evaluator.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(training.train)
+app.command()(training.resume)
+app.command("eval")(playing.evaluate)
+app.command()(inspecting.status)
+app.command("list")(inspecting.list_all)
+app.command()(training.spawn_actors)
+app.command()(training.serve)
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    sys.path.append("")  # A game such as `my_package.game:make` may lie in the working directory.
+    try:
+        code = app(standalone_mode=False)
+    except (RlctlError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        code = 1
+    except typer.TyperException as error:
+        print(("error: " if len(sys.argv) > 1 else "") + error.format_message(), file=sys.stderr)
+        code = 2
+    sys.exit(code)

@@ -8,6 +8,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from rlctl.errors import RlctlError, suggest
 
 
+class BadSetting(RlctlError):
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -21,12 +27,12 @@ class Settings(BaseModel):
         key = prefix + ".".join(str(part) for part in problem["loc"])
         if problem["type"] == "extra_forbidden":
             hint = suggest(key, cls.dotted_keys(prefix), "`rlctl list --settings GAME` shows them all")
-            raise RlctlError(f"{key} is not a setting{hint}")
+            raise BadSetting(key, f"{key} is not a setting{hint}")
         if problem["type"] == "missing":
-            raise RlctlError(f"{key} is missing")
+            raise BadSetting(key, f"{key} is missing")
         if problem["type"] == "value_error":
-            raise RlctlError(problem["msg"].removeprefix("Value error, "))
-        raise RlctlError(f"{key} {problem['msg'].removeprefix('Input ')}, not {problem['input']!r}")
+            raise BadSetting(key, problem["msg"].removeprefix("Value error, "))
+        raise BadSetting(key, f"{key} {problem['msg'].removeprefix('Input ')}, not {problem['input']!r}")
 
     @classmethod
     def dotted_keys(cls, prefix: str = "") -> Iterator[str]:

@@ -1,0 +1,60 @@
+"""Finding a game by name. A game is given as a table: its `name`, beside its options.
+
+A built-in game is a module with `Options`, `make(count, options)` and, if it has scripted players, `SCRIPTS`.
+"""
+
+import importlib
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from rlctl.games.base import Game, GameSpec
+
+BUILT_IN = {
+    "snake": "Eat apples on a walled board",
+    "duel": "A real-time fight between two seats, with 44 skills",
+}
+
+
+def built_in(name: str) -> ModuleType | None:
+    return importlib.import_module(f"rlctl.games.{name}") if name in BUILT_IN else None
+
+
+def names_code(name: str) -> bool:
+    """Whether making this game would import a module that the name points at."""
+    return ":" in name
+
+
+def canonical_name(name: str, folder: Path = Path()) -> str:
+    """The name as it is stored: in its proper letter case, and with a factory's file found from `folder`."""
+    if name.lower() in BUILT_IN:
+        return name.lower()
+    if names_code(name):
+        source, _, function = name.rpartition(":")
+        return f"{(folder / Path(source).expanduser()).resolve()}:{function}" if source.endswith(".py") else name
+    from rlctl.games.gym_sources import registered_id
+
+    return registered_id(name, also_known=BUILT_IN)
+
+
+def options_of(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key != "name"}
+
+
+def make(table: Mapping[str, Any], count: int) -> Game:
+    if module := built_in(table["name"]):
+        game: Game = module.make(count, module.Options.parse(options_of(table), "game."))
+        return game
+    from rlctl.games import gym_adapter
+
+    return gym_adapter.make(table["name"], options_of(table), count)
+
+
+def inspect(table: Mapping[str, Any]) -> tuple[dict[str, Any], GameSpec]:
+    """Check that the game can be made. Returns its table with every default filled in, and its spec."""
+    module = built_in(table["name"])
+    defaults = module.Options.parse(options_of(table), "game.").model_dump(mode="json") if module else {}
+    with closing(make(table, 1)) as game:
+        return {**table, **defaults}, game.spec

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.config.base import Settings
@@ -33,6 +34,7 @@ class GameSpec(Settings):
     stats: tuple[str, ...] = ()
     signals: tuple[str, ...] = ()  # What a style can weigh to make its own reward.
     latency_ms: float = 0  # The reaction time that agents get unless told otherwise.
+    rules: dict[str, Any] = Field(default_factory=dict)  # Public knowledge that the game's scripted players use.
     observation_space: dict[str, Any] | None = None  # An adapted game's own space; see `rlctl.games.spaces`.
     action_start: int = 0  # What an adapted game calls action 0.
 

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Stubs run only with the gRPC version that made them, or a newer one: so use the oldest that pyproject.toml admits.
+GENERATOR := grpcio-tools==1.71.0
+
+.PHONY: demo test lint format protos
+
+demo: .venv/.installed
+	$(BIN)/rlctl train snake --minutes 1
+
+test: .venv/.installed
+	$(BIN)/pytest
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/.installed
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+protos: .venv-protos/.installed
+	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --python_out=. --pyi_out=. protos/*.proto
+	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --grpc_python_out=. protos/control.proto
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv-protos/.installed:
+	$(PYTHON) -m venv .venv-protos
+	.venv-protos/bin/pip install $(GENERATOR)
+	touch $@

@@ -1,0 +1,53 @@
+"""One policy's batch of games."""
+
+import numpy as np
+
+from rlctl import games
+from rlctl.arena import Arena
+from rlctl.arrays import Array
+from rlctl.config.plan import Plan
+from rlctl.decisions import Recorder
+from rlctl.players.latency import with_latency
+from rlctl.wire import data_pb2 as pb
+
+
+class Rollout:
+    def __init__(self, plan: Plan, policy: int, rng: np.random.Generator) -> None:
+        config = plan.config
+        self.game = games.make(config.game, config.actor.games)
+        self.finished_scores: list[float] = []
+        self._policy = policy
+        self._unroll_rows = config.actor.unroll_rows
+        self._network = plan.algorithm.network().requires_grad_(False)
+        self._explorer = plan.algorithm.explorer(self._network, plan.slots)
+        self._recorder = Recorder(self.game, plan.layout, plan.max_unroll_rows, config.learner)
+        self._arena = Arena(
+            self.game, [with_latency(self._explorer, plan.spec, config.latency_ms)], rng, self._recorder
+        )
+        self._arena.start(np.arange(self.game.count))
+        self._weights_updates: int | None = None
+        self._sequence = 0
+
+    def follow(self, about: pb.Weights, weights: Array) -> None:
+        self._explorer.follow(about.episodes)
+        if len(weights):
+            self._network.load_vector(weights.view(np.float32))
+            self._weights_updates = about.updates
+
+    def tick(self) -> None:
+        if len(ended := self._arena.tick()):
+            self.finished_scores += self.game.score[ended, 0].tolist()
+            self._arena.start(ended)
+
+    @property
+    def full(self) -> bool:
+        return self._recorder.rows >= self._unroll_rows
+
+    def request(self, rows: int = 0) -> pb.Envelope:
+        unroll = pb.Unroll(rows=rows, sequence=self._sequence, weights_updates=self._weights_updates)
+        return pb.Envelope(policy=self._policy, unroll=unroll)
+
+    def take_unroll(self) -> tuple[pb.Envelope, Array]:
+        rows, payload = self._recorder.take()
+        self._sequence += 1
+        return self.request(rows), payload

@@ -1,0 +1,73 @@
+"""The actor: steps batches of games with local inference, and ships whole unrolls on credit."""
+
+import time
+from contextlib import ExitStack, closing
+
+import numpy as np
+import torch
+
+from rlctl.process import Interrupt, Watchdog
+from rlctl.wire.membership import Membership
+from rlctl.wire.registry import Target
+from rlctl.wire.sockets import Dealer
+
+from .clock import WallClock
+from .rollout import Rollout
+
+ASK_AGAIN_SECONDS = 1.0  # A request is lost if the replay server restarts.
+
+
+def serve(target: Target, interrupt: Interrupt, realtime: bool = False) -> None:
+    torch.set_num_threads(1)
+    with ExitStack() as stack:
+        member = stack.enter_context(closing(Membership("actor", target, interrupt).join()))
+        plan, rng = member.plan, np.random.default_rng(member.seed)
+        watchdog = stack.enter_context(closing(Watchdog(plan.config.actor.hang_seconds)))
+        clock = WallClock(plan.tick_seconds()) if realtime or plan.config.realtime else None
+        rollouts = [Rollout(plan, policy, rng) for policy in range(len(plan.config.policies))]
+        for rollout in rollouts:
+            stack.callback(rollout.game.close)
+        actor = Actor(member, rollouts, stack.enter_context(closing(Dealer(member.learner.secret))))
+        while member.training:
+            actor.collect_credits()
+            if actor.has_credit:
+                if clock:
+                    member.count(missed_ticks=clock.wait())
+                actor.tick()
+            watchdog.pet()
+
+
+class Actor:
+    def __init__(self, member: Membership, rollouts: list[Rollout], replay: Dealer) -> None:
+        self._member = member
+        self._rollouts = rollouts
+        self._replay = replay
+        self._asked = dict.fromkeys(range(len(rollouts)), -ASK_AGAIN_SECONDS)  # When, for each policy with no credit.
+
+    @property
+    def has_credit(self) -> bool:
+        return len(self._asked) < len(self._rollouts)
+
+    def collect_credits(self) -> None:
+        """Waits for one only if there is nothing to play."""
+        if not self._asked:
+            return
+        self._replay.follow(self._member.orders.replay_address)
+        for policy, asked in self._asked.items():
+            if self._replay.address and time.monotonic() > asked + ASK_AGAIN_SECONDS:
+                self._replay.send(self._rollouts[policy].request())
+                self._asked[policy] = time.monotonic()
+        while message := self._replay.receive(0 if self.has_credit else 0.2 if self._replay.address else 0.01):
+            envelope, weights = message
+            self._rollouts[envelope.policy].follow(envelope.credit, weights)
+            self._asked.pop(envelope.policy, None)
+
+    def tick(self) -> None:
+        for policy, rollout in enumerate(self._rollouts):
+            if policy not in self._asked:
+                rollout.tick()
+                if rollout.full:
+                    self._replay.send(*rollout.take_unroll())
+                    self._asked[policy] = time.monotonic()
+                    scores, rollout.finished_scores = rollout.finished_scores, []
+                    self._member.count(unrolls=1, games=len(scores), score=sum(scores))

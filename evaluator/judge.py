@@ -1,0 +1,53 @@
+"""Deciding, with as few games as will do, whether a snapshot is the best so far or has reached the target."""
+
+import math
+import time
+from collections.abc import Callable
+
+from rlctl.matches import Results
+from rlctl.wire.control_pb2 import Evaluation
+
+SCREENING_GAMES = 16
+MAX_GAMES_FACTOR = 10
+
+Play = Callable[[int], Results]  # That many games, on seeds never used before.
+
+
+class Judge:
+    """`games` is the fewest behind any claim. More are played, for about `seconds`, while a claim is in doubt."""
+
+    def __init__(self, play: Play, games: int, seconds: float) -> None:
+        self._play = play
+        self._games = games
+        self._seconds = seconds
+
+    def verdict(self, best: float | None, target: float | None) -> tuple["Evaluation.Verdict", Results]:
+        record = -math.inf if best is None else math.nextafter(best, math.inf)
+        bar = record if target is None else min(record, target)
+        results = self._play(min(SCREENING_GAMES, self._games))
+        if results.mean + results.ci95 < bar:
+            return Evaluation.NOTED, results
+        if len(results) < self._games:
+            results += self._play(self._games - len(results))
+        if target is not None and results.mean >= target:
+            fresh = self._settle(self._play(self._games), target)
+            exhausted = len(fresh) >= MAX_GAMES_FACTOR * self._games
+            if fresh.mean - (0 if exhausted else fresh.ci95) >= target:
+                return Evaluation.TARGET_REACHED, fresh
+            results += fresh
+        else:
+            results = self._settle(results, record)
+        return Evaluation.BEST if results.mean >= record else Evaluation.NOTED, results
+
+    def final_score(self) -> Results:
+        return self._extend(self._play(self._games), lambda results: results.ci95 > 0.01 * abs(results.mean))
+
+    def _settle(self, results: Results, bar: float) -> Results:
+        """Play on while the mean is above `bar`, but not clearly."""
+        return self._extend(results, lambda results: results.mean - results.ci95 < bar <= results.mean)
+
+    def _extend(self, results: Results, in_doubt: Callable[[Results], bool]) -> Results:
+        deadline, most = time.monotonic() + self._seconds, MAX_GAMES_FACTOR * self._games
+        while in_doubt(results) and len(results) < most and time.monotonic() < deadline:
+            results += self._play(min(self._games, most - len(results)))
+        return results

@@ -1,0 +1,86 @@
+"""The learner: trains the policies, keeps the checkpoints, and is the one address that the others join."""
+
+import os
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import torch
+
+from rlctl.config.schema import Stop
+from rlctl.process import Chore, Interrupt
+from rlctl.storage.files import write_json
+from rlctl.storage.run import RunFolder
+from rlctl.wire import control_pb2 as pb
+from rlctl.wire.control_pb2_grpc import add_LearnerServicer_to_server
+from rlctl.wire.host import Host
+from rlctl.wire.membership import this_process
+from rlctl.wire.registry import Entry, Target, registered
+from rlctl.wire.sockets import Dealer
+
+from .control import Control
+from .feed import Feed
+from .logbook import Logbook, figures
+from .state import RunState
+
+EVALUATOR_RESTART_SECONDS = 3.0
+
+
+def serve(target: Target, interrupt: Interrupt, stop: Stop) -> None:
+    run = RunFolder.open(Path(target.folder or ""))
+    with ExitStack() as stack:
+        host = stack.enter_context(closing(Host("learner", run)))
+        torch.set_num_threads(run.plan().config.learner.threads or min(max((os.cpu_count() or 1) // 2, 1), 4))
+        torch.set_flush_denormal(True)  # Adam's moments decay into denormals, which are very slow.
+        state = RunState(run, stop)
+        state.save()  # Counts this start, so that no later learner hands out the same seeds.
+        run.result.unlink(missing_ok=True)
+        itself = this_process("learner")
+        add_LearnerServicer_to_server(Control(state, itself), host.grpc)
+        host.start(lambda: figures(state), pb.DESCRIPTOR.services_by_name["Learner"].full_name)
+        itself.addresses.update(host.addresses)
+        stack.enter_context(registered(Entry(str(run.path), host.addresses["grpc"], os.getpid(), host.secret)))
+        feed = Feed(state, stack.enter_context(closing(Dealer(host.secret))))
+        reason = _train(state, feed, stack.enter_context(closing(Logbook(state))), interrupt)
+        _await_others(state)
+        _write_result(state, reason)
+
+
+def _train(state: RunState, feed: Feed, logbook: Logbook, interrupt: Interrupt) -> str:
+    checkpoints, logs = Chore(state.plan.config.learner.checkpoint_seconds, state.save), Chore(1, logbook.write)
+    while not (reason := "interrupt" if interrupt.received else state.stop_reason()):
+        feed.train_on_next_batch()
+        checkpoints.run_if_due()
+        logs.seconds = max(1, state.seconds / 1000)  # The log grows with the logarithm of the run's length.
+        logs.run_if_due()
+    state.finish()
+    return reason
+
+
+def _await_others(state: RunState) -> None:
+    """Wait for the final score while there is an evaluator to give one, and for the others to hear of the end."""
+    started = evaluator_seen = time.monotonic()
+    while True:
+        now, roles = time.monotonic(), {member.role for member in state.roster.live()}
+        evaluator_seen = now if "evaluator" in roles else evaluator_seen
+        scored = state.final or now > evaluator_seen + EVALUATOR_RESTART_SECONDS
+        if scored and (not roles or now > started + 2 + 2 * state.roster.heartbeat_seconds):
+            return
+        time.sleep(0.01)
+
+
+def _write_result(state: RunState, reason: str) -> None:
+    final = state.final
+    result = {
+        "run": str(state.run.path),
+        "agent": str(state.run.agent("best")),
+        "steps": state.steps,
+        "updates": state.updates,
+        "seconds": state.seconds,
+        "stopped_by": reason,
+        "score": final.score if final else None,
+        "ci95": final.ci95 if final else None,
+        "games": final.games if final else 0,
+        "missed_ticks": int(state.roster.counts["missed_ticks"]),
+    }
+    write_json(state.run.result, result)

@@ -1,0 +1,168 @@
+"""The replay server's side of the data plane: unrolls in, batches out, and credits with new weights to actors."""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rlctl.arrays import Array
+from rlctl.config.plan import Plan
+from rlctl.wire import data_pb2 as pb
+from rlctl.wire.columns import Malformed, errors_packing
+from rlctl.wire.sockets import EMPTY
+
+from .limiter import Limiter
+from .table import Streams, Table
+
+PREFETCH = 2  # Batches on their way to the learner, or waiting there.
+PROMISE_SECONDS = 2.0  # A credit that is not used by then stops holding back other actors.
+FORGET_SECONDS = 600.0
+
+Send = Callable[[bytes, pb.Envelope, Array], None]
+
+
+@dataclass
+class Feeder:
+    """One actor, as one policy's table knows it."""
+
+    streams: Streams
+    sequence: int = 0
+    weights_updates: int | None = None
+    heard: float = 0
+
+
+@dataclass
+class Policy:
+    table: Table
+    limiter: Limiter
+    weights: tuple[pb.Weights, Array] | None = None
+    feeders: dict[bytes, Feeder] = field(default_factory=dict)
+    asking: dict[bytes, None] = field(default_factory=dict)  # First come, first served.
+    promised: dict[bytes, float] = field(default_factory=dict)  # Credits given, and when they lapse.
+    new_steps: int = 0
+    new_episodes: int = 0
+    warm: bool = False
+
+
+class Exchange:
+    def __init__(self, plan: Plan, tables: list[Table], send: Send) -> None:
+        self.counts = Counter[str](inserted_total=0, sampled_total=0, refused_messages_total=0)
+        self._plan = plan
+        self._send = send
+        self._batch = plan.layout.batch(plan.windows_per_message)
+        self._batch_rows = plan.windows_per_message * plan.layout.trained_rows
+        self._unroll_rows = plan.config.actor.unroll_rows
+        replay = plan.config.replay
+        slack = replay.samples_per_insert * self._unroll_rows + self._batch_rows
+        self.policies = [
+            Policy(table, Limiter(replay.samples_per_insert, max(replay.warmup - len(table), 0), slack))
+            for table in tables
+        ]
+        self._epoch = secrets.randbits(63) + 1
+        self._learner = b""
+        self._sent = self._consumed = 0
+
+    def receive(self, peer: bytes, envelope: pb.Envelope, payload: Array) -> None:
+        if envelope.policy >= len(self.policies):
+            raise Malformed("no such policy")
+        policy = self.policies[envelope.policy]
+        match envelope.WhichOneof("kind"):
+            case "unroll":
+                self._take_unroll(policy, peer, envelope.unroll, payload)
+            case "weights":
+                policy.weights = envelope.weights, payload
+            case "demand":
+                self._take_demand(policy, peer, envelope.demand, payload)
+            case kind:
+                raise Malformed(f"a replay server takes no {kind}")
+
+    def _take_unroll(self, policy: Policy, peer: bytes, unroll: pb.Unroll, payload: Array) -> None:
+        if unroll.rows > self._plan.max_unroll_rows:
+            raise Malformed("an unroll has too many rows")
+        if peer not in policy.feeders:
+            policy.feeders[peer] = Feeder(Streams(self._plan.slots, self._plan.layout))
+        feeder = policy.feeders[peer]
+        feeder.heard = time.monotonic()
+        if unroll.rows:
+            rows = self._plan.layout.unroll(unroll.rows).view(payload)
+            if unroll.sequence != feeder.sequence + 1:
+                feeder.streams.lengths[:] = 0
+            policy.table.insert(rows, feeder.streams)
+            feeder.sequence = unroll.sequence
+            episodes = int(np.count_nonzero(rows["closing"]))
+            policy.limiter.inserted(steps := unroll.rows - episodes)
+            policy.new_steps += steps
+            policy.new_episodes += episodes
+            self.counts["inserted_total"] += steps
+        feeder.weights_updates = unroll.weights_updates if unroll.HasField("weights_updates") else None
+        policy.promised.pop(peer, None)
+        policy.asking[peer] = None
+
+    def _take_demand(self, policy: Policy, peer: bytes, demand: pb.Demand, payload: Array) -> None:
+        if peer != self._learner or not demand.epoch:
+            self._learner, self._consumed = peer, self._sent
+        if demand.epoch == self._epoch:
+            self._consumed = min(max(self._consumed, demand.sequence), self._sent)
+            if demand.windows:
+                answer = errors_packing(demand.windows).view(payload)
+                policy.table.reprioritize(answer["key"], answer["error"])
+
+    def serve(self) -> None:
+        """Send whatever the limiters now allow."""
+        for index, policy in enumerate(self.policies):
+            self._grant_credits(index, policy)
+        while self._learner and self._sent - self._consumed < PREFETCH:
+            index, policy = max(enumerate(self.policies), key=lambda pair: self._urgency(pair[1]))
+            if self._urgency(policy) == -np.inf:
+                return
+            self._send_batch(index, policy)
+            self._grant_credits(index, policy)
+
+    @staticmethod
+    def _urgency(policy: Policy) -> float:
+        if policy.limiter.may_sample and policy.table.can_sample:
+            return policy.limiter.debt
+        return -1 if policy.new_steps and not policy.warm else -np.inf  # During warm-up, there are only counts to send.
+
+    def _send_batch(self, index: int, policy: Policy) -> None:
+        self._sent += 1
+        batch = pb.Batch(
+            epoch=self._epoch, sequence=self._sent, new_steps=policy.new_steps, new_episodes=policy.new_episodes
+        )
+        policy.new_steps = policy.new_episodes = 0
+        payload = EMPTY
+        if self._urgency(policy) >= 0:
+            payload, columns = self._batch.allocate()
+            policy.table.sample(columns)
+            policy.limiter.sampled(self._batch_rows)
+            policy.warm = True
+            batch.windows = self._plan.windows_per_message
+            self.counts["sampled_total"] += self._batch_rows
+        self._send(self._learner, pb.Envelope(policy=index, batch=batch), payload)
+
+    def _grant_credits(self, index: int, policy: Policy) -> None:
+        if not policy.asking or not policy.weights:
+            return
+        now = time.monotonic()
+        policy.promised = {peer: lapses for peer, lapses in policy.promised.items() if lapses > now}
+        about, weights = policy.weights
+        while policy.asking and self._has_room(policy):
+            del policy.asking[peer := next(iter(policy.asking))]
+            policy.promised[peer] = now + PROMISE_SECONDS
+            current = policy.feeders[peer].weights_updates == about.updates
+            self._send(peer, pb.Envelope(policy=index, credit=about), EMPTY if current else weights)
+
+    def _has_room(self, policy: Policy) -> bool:
+        starved = not policy.table.can_sample and not policy.promised  # No window is complete, whatever the debt.
+        return starved or policy.limiter.may_insert(len(policy.promised) * self._unroll_rows)
+
+    def forget_silent_actors(self) -> None:
+        """A waiting actor asks again every second or so. One that has stopped asking loses its place in the queue."""
+        now = time.monotonic()
+        for policy in self.policies:
+            policy.feeders = {peer: f for peer, f in policy.feeders.items() if now - f.heard < FORGET_SECONDS}
+            recent = {peer for peer, feeder in policy.feeders.items() if now - feeder.heard < 2 * PROMISE_SECONDS}
+            policy.asking = {peer: None for peer in policy.asking if peer in recent}

@@ -1,0 +1,55 @@
+"""The replay server: stores unrolls, samples windows by priority, and holds the samples-per-insert ratio."""
+
+from contextlib import ExitStack, closing
+
+import numpy as np
+
+from rlctl.process import Chore, Interrupt
+from rlctl.wire.columns import Malformed
+from rlctl.wire.host import LOOPBACK, Host
+from rlctl.wire.membership import Membership
+from rlctl.wire.registry import Target
+from rlctl.wire.sockets import Router
+
+from . import snapshot
+from .exchange import Exchange
+from .table import Table
+
+
+def serve(target: Target, interrupt: Interrupt) -> None:
+    member = Membership("replay", target, interrupt)
+    plan, path = member.plan, member.run.replay_snapshot
+    with ExitStack() as stack:
+        host = stack.enter_context(closing(Host("replay", member.run)))
+        router = stack.enter_context(closing(Router(host.secret)))
+        tables = [Table(plan.layout, plan.config.replay, np.random.default_rng()) for _ in plan.config.policies]
+        if path.exists():
+            snapshot.restore(path, tables)
+        exchange = Exchange(plan, tables, router.send)
+
+        def figures() -> dict[str, float]:
+            sizes = {"size": sum(map(len, tables)), "capacity": sum(table.capacity for table in tables)}
+            return {f"replay_{name}": value for name, value in {**exchange.counts, **sizes}.items()}
+
+        host.listen("data", lambda port: router.bind(LOOPBACK, port))
+        host.start(figures)
+        member.gauges = lambda: {"replay_size": figures()["replay_size"]}
+        stack.enter_context(closing(member.join(host.addresses)))
+        chores = [
+            Chore(plan.config.replay.snapshot_seconds, lambda: snapshot.save(path, tables)),
+            Chore(1, exchange.forget_silent_actors),
+        ]
+        while member.training:
+            pump(router, exchange)
+            for chore in chores:
+                chore.run_if_due()
+        snapshot.save(path, tables)
+
+
+def pump(router: Router, exchange: Exchange) -> None:
+    try:
+        if message := router.receive(seconds=0.05):
+            exchange.receive(*message)
+    except Malformed:
+        exchange.counts["refused_messages_total"] += 1
+    exchange.serve()

@@ -1,0 +1,26 @@
+"""Replay's tables on disk."""
+
+from pathlib import Path
+
+from rlctl.errors import RlctlError
+from rlctl.storage.run import REPLAY_SNAPSHOT
+
+from .table import Table
+
+
+def save(path: Path, tables: list[Table]) -> None:
+    arrays = {f"{index}/{name}": array for index, table in enumerate(tables) for name, array in table.arrays().items()}
+    REPLAY_SNAPSHOT.write(
+        path, arrays, {"inserted": [table.inserted for table in tables], "capacity": tables[0].capacity}
+    )
+
+
+def restore(path: Path, tables: list[Table]) -> None:
+    try:
+        arrays, data = REPLAY_SNAPSHOT.read(path)
+        if data["capacity"] != tables[0].capacity:
+            raise RlctlError(f"{path} was saved with a replay.capacity of {data['capacity']}")
+    except RlctlError as error:
+        raise RlctlError(f"{error}; remove it to go on with an empty replay") from None
+    for index, (table, inserted) in enumerate(zip(tables, data["inserted"], strict=True)):
+        table.restore({name: arrays[f"{index}/{name}"] for name in table.arrays()}, inserted)

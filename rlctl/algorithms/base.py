@@ -1,0 +1,58 @@
+"""Algorithm: a network, a player, the replay columns that it declares, and a trainer.
+
+An algorithm's class imports torch only inside its methods, so that settings are checked without waiting for it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from rlctl.config.base import Settings
+from rlctl.config.schema import LearnerSettings, NetworkSettings
+from rlctl.games.base import GameSpec
+from rlctl.players.base import Player
+from rlctl.wire.columns import Layout
+
+if TYPE_CHECKING:
+    from rlctl.algorithms.network import Network
+    from rlctl.algorithms.trainer import Trainer
+
+
+class AlgorithmSettings(Settings):
+    name: str
+
+
+class Explorer(Player):
+    """The player that actors use."""
+
+    def follow(self, episodes: int) -> None:
+        """Told with each new set of weights how many games the policy has played, over the whole run."""
+
+
+class Algorithm(ABC):
+    settings_type: ClassVar[type[AlgorithmSettings]]
+    defaults: ClassVar[Mapping[str, Any]] = {}  # For the other tables of the config.
+
+    def __init__(self, table: Mapping[str, Any], network: NetworkSettings, spec: GameSpec) -> None:
+        self.settings = self.settings_type.parse(table, "algo.")
+        self.network_settings = network
+        self.spec = spec
+
+    def check_game(self) -> None:  # noqa: B027
+        """Raise if this algorithm cannot learn the game."""
+
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    @abstractmethod
+    def network(self) -> "Network": ...
+
+    @abstractmethod
+    def player(self, network: Any, slots: int) -> Player:
+        """The agent as it is evaluated and shipped."""
+
+    @abstractmethod
+    def explorer(self, network: Any, slots: int) -> Explorer: ...
+
+    @abstractmethod
+    def trainer(self, network: Any, settings: LearnerSettings) -> "Trainer": ...

@@ -1,0 +1,86 @@
+"""Acting on a Q-network."""
+
+import numpy as np
+import torch
+
+from rlctl.algorithms.base import Explorer
+from rlctl.algorithms.dqn import DQNSettings
+from rlctl.algorithms.dqn.network import QNetwork
+from rlctl.arrays import Array, Flags, Indices, Seeds
+from rlctl.compiled import any_legal, kernel, uniform
+from rlctl.players.base import Choice, Player, View
+
+
+def _best_actions(network: QNetwork, view: View) -> Indices:
+    with torch.inference_mode():
+        q = network.forward(network.scaler.forward(torch.from_numpy(view.observation))).numpy()
+    best: Indices = np.where(view.mask, q, -np.inf).argmax(axis=1, keepdims=True)
+    return best
+
+
+class Greedy(Player):
+    def __init__(self, network: QNetwork, slots: int) -> None:
+        super().__init__(slots)
+        self._network = network
+
+    def act(self, view: View) -> Choice:
+        return Choice(_best_actions(self._network, view))
+
+
+@kernel
+def _explore(
+    action: Indices,
+    slots: Indices,
+    mask: Flags,
+    epsilon: Array,
+    hold_odds: Array,
+    states: Seeds,
+    held: Indices,
+    steps_left: Indices,
+) -> Flags:
+    """Replace some of the greedy actions by random ones, and say which now differ."""
+    explored = np.zeros(len(slots), np.bool_)
+    for row, slot in enumerate(slots):
+        if not mask[row, held[slot]]:
+            steps_left[slot] = 0
+        if steps_left[slot] == 0 and uniform(states, slot) < epsilon[slot]:
+            held[slot] = any_legal(states, slot, mask[row])
+            draw = uniform(states, slot)
+            steps_left[slot] = 1
+            while hold_odds[steps_left[slot] - 1] < draw:
+                steps_left[slot] += 1
+        if steps_left[slot]:
+            steps_left[slot] -= 1
+            explored[row] = action[row, 0] != held[slot]
+            action[row, 0] = held[slot]
+    return explored
+
+
+class EpsilonGreedy(Explorer):
+    """Each slot has its own epsilon (arXiv 1803.00933), and holds a random action for a while (arXiv 2006.01782)."""
+
+    def __init__(self, network: QNetwork, slots: int, settings: DQNSettings) -> None:
+        super().__init__(slots)
+        self._network = network
+        self._settings = settings
+        self._powers = 1 + np.linspace(0, settings.epsilon_spread, slots)
+        odds = np.cumsum(np.arange(1.0, settings.hold_steps + 1) ** -settings.hold_exponent)
+        self._hold_odds = odds / odds[-1]
+        self._held = np.zeros(slots, np.int64)
+        self._steps_left = np.zeros(slots, np.int64)
+        self.follow(episodes=0)
+
+    def follow(self, episodes: int) -> None:
+        settings = self._settings
+        floor = min(settings.epsilon_end, settings.epsilon_start)
+        self.epsilon = max(floor, settings.epsilon_start * settings.epsilon_decay**episodes) ** self._powers
+
+    def reset(self, slots: Indices, seeds: Seeds) -> None:
+        super().reset(slots, seeds)
+        self._steps_left[slots] = 0
+
+    def act(self, view: View) -> Choice:
+        action = _best_actions(self._network, view)
+        state = (self.random_states, self._held, self._steps_left)
+        explored = _explore(action, view.slots, view.mask, self.epsilon, self._hold_odds, *state)
+        return Choice(action, {"explored": explored})

@@ -1,0 +1,98 @@
+"""Training a Q-network."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from rlctl.algorithms.dqn import DQNSettings
+from rlctl.algorithms.dqn.network import QNetwork
+from rlctl.algorithms.trainer import Batch, Trainer
+from rlctl.config.schema import LearnerSettings
+
+
+def n_step_return(reward: Tensor, discount: Tensor, steps: Tensor) -> tuple[Tensor, Tensor]:
+    """The discounted sum of the first `steps` rewards, and the discount of whatever follows them.
+
+    `reward` and `discount` are [n, batch], and `steps` is [batch], from 1 to n.
+    """
+    counted = torch.arange(len(reward), device=reward.device)[:, None] < steps
+    total, through = reward[0], discount[0]
+    for k in range(1, len(reward)):
+        total = torch.addcmul(total, through, reward[k] * counted[k])
+        through = torch.where(counted[k], through * discount[k], through)
+    return total, through
+
+
+def next_value(q_picking: Tensor, q_valuing: Tensor, legal: Tensor) -> Tensor:
+    """One network picks the next legal action, and one values it: the same in DQN, two in arXiv 1509.06461.
+
+    All are [batch, actions]. With no legal action, as at the end of a game, the result is still finite.
+    """
+    best = torch.where(legal, q_picking, -torch.inf).argmax(dim=1, keepdim=True)
+    return q_valuing.gather(1, best).squeeze(1)
+
+
+class QTrainer(Trainer):
+    def __init__(self, network: QNetwork, learner: LearnerSettings, settings: DQNSettings) -> None:
+        super().__init__(network, learner)
+        self.online = network
+        self.target = network.frozen_copy()
+        self.state["target"] = self.target.flat
+        self._dqn = settings
+
+    def update(self, batch: Batch) -> Tensor:
+        size, refresh = self.settings.batch_size, self._dqn.target_refresh
+        unit = self._rescale(batch)
+        first = self.online.scaler.forward(batch["observation"][0])
+        action = batch["action"][0].long()
+        reward, discount, last, legal = self._transitions(batch)
+        reward = reward / unit
+        errors = []
+        start = 0
+        while start < len(first):
+            # All the updates until the next refresh get their targets in one pass.
+            span = slice(start, start + size * (refresh - self.updates % refresh))
+            target = torch.addcmul(reward[span], discount[span], self._value(last[span], legal[span]))
+            parts = (first[span], action[span], target, batch["weight"][span])
+            errors += [self._learn(*part) for part in zip(*(tensor.split(size) for tensor in parts), strict=True)]
+            if self.updates % refresh == 0:
+                self.target.flat.copy_(self.online.flat)
+            start = span.stop
+        self.figures["value"] = target.mean() * unit
+        return torch.cat(errors).abs_()
+
+    def _rescale(self, batch: Batch) -> float:
+        self.online.scaler.observe(batch["observation"][0, : self.settings.batch_size])
+        current = self.online.value_unit.item()
+        unit = self.value_unit(batch["reward"][1], current)
+        if unit != current:
+            for network in (self.online, self.target, self.average):
+                network.set_value_unit(unit)
+        return unit
+
+    def _transitions(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Each window's return and discount, and the observation and mask that it ends on."""
+        steps = batch["length"] - 1
+        observation, mask = batch["observation"], batch["mask"]
+        if self._dqn.cut_returns:
+            greedy_steps = (~batch["explored"][1:-1]).cumprod(0).sum(0)
+            steps = torch.minimum(steps, greedy_steps + 1)
+            rows = steps * len(steps) + torch.arange(len(steps), device=steps.device)
+            last, legal = observation.flatten(0, 1).index_select(0, rows), mask.flatten(0, 1).index_select(0, rows)
+        else:
+            last, legal = observation[-1], mask[-1]
+        return *n_step_return(batch["reward"][1:], batch["discount"][1:], steps), last, legal
+
+    @torch.no_grad()
+    def _value(self, observation: Tensor, legal: Tensor) -> Tensor:
+        scaled = self.online.scaler.forward(observation)
+        q_target = self.target.forward(scaled)
+        return next_value(self.online.forward(scaled) if self._dqn.name == "ddqn" else q_target, q_target, legal)
+
+    def _learn(self, scaled: Tensor, action: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+        q = self.online.forward(scaled).gather(1, action).squeeze(1)
+        measure = functional.smooth_l1_loss if self._dqn.loss == "huber" else functional.mse_loss
+        loss = measure(q, target, reduction="none") @ (weight / len(weight))
+        self.descend(loss)
+        self.figures["loss"] = loss.detach()
+        return q.detach() - target

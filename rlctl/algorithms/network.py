@@ -1,0 +1,101 @@
+"""What networks share: one flat vector of weights, observation scaling, and the hidden layers."""
+
+import copy
+from collections.abc import Mapping
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rlctl.arrays import Array, Floats
+from rlctl.config.schema import NetworkSettings
+from rlctl.games.base import GameSpec
+
+CLIP_SIGMAS = 10.0
+MIN_SPREAD = 1e-6
+
+
+class Network(nn.Module):
+    """After `flatten`, every parameter and buffer is a view of `flat`, the parameters first.
+
+    Copying, averaging, shipping and optimizing a network then take one operation, not one per layer.
+    """
+
+    flat: Tensor
+
+    def flatten(self, device: torch.device | str = "cpu") -> Self:
+        self.to(device)
+        tensors = [*self.parameters(), *self.buffers()]
+        self.flat = torch.cat([tensor.detach().ravel() for tensor in tensors])
+        for tensor, view in zip(tensors, self.flat.split([t.numel() for t in tensors]), strict=True):
+            tensor.data = view.view_as(tensor)
+        return self
+
+    def frozen_copy(self) -> Self:
+        return copy.deepcopy(self).requires_grad_(False).flatten(self.flat.device)
+
+    def vector(self) -> Floats:
+        return self.flat.to("cpu", copy=True).numpy()
+
+    def load_vector(self, vector: Floats) -> None:
+        self.flat.copy_(torch.from_numpy(vector))
+
+    def arrays(self, vector: Floats) -> dict[str, Array]:
+        """A vector of this network's, split by name."""
+        places = self.state_dict().items()
+        return {name: vector[t.storage_offset() :][: t.numel()].reshape(t.shape) for name, t in places}
+
+    def load_arrays(self, arrays: Mapping[str, Array]) -> None:
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+
+
+class Scaler(nn.Module):
+    """Turns observations into flat floats, standardized unless the game has done that."""
+
+    count: Tensor
+    mean: Tensor
+    variance: Tensor
+    gain: Tensor
+
+    def __init__(self, spec: GameSpec, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.enabled = settings.scale_observations and not spec.observation_scaled
+        self._first_axis = -len(spec.observation_shape)
+        if self.enabled:
+            self.register_buffer("count", torch.zeros(1))
+            for name in ("mean", "variance", "gain"):
+                self.register_buffer(name, torch.zeros(spec.observation_size))
+
+    def forward(self, observation: Tensor) -> Tensor:
+        values = observation.flatten(self._first_axis).float()
+        return (values - self.mean).mul_(self.gain).clamp_(-CLIP_SIGMAS, CLIP_SIGMAS) if self.enabled else values
+
+    def observe(self, observation: Tensor) -> None:
+        """Each call counts the same, so the statistics settle as training goes on."""
+        if not self.enabled:
+            return
+        values = observation.reshape(-1, len(self.mean)).float()
+        share = self.count.add_(1).reciprocal()
+        variance, mean = torch.var_mean(values, dim=0, correction=0)
+        self.variance.lerp_(variance + (1 - share) * (mean - self.mean).square(), share)
+        self.mean.lerp_(mean, share)
+        # A value that has never varied is ignored, and not magnified.
+        torch.mul(self.variance.clamp(min=MIN_SPREAD**2).rsqrt_(), self.variance > MIN_SPREAD**2, out=self.gain)
+
+
+class Hidden(nn.Module):
+    def __init__(self, inputs: int, width: int, depth: int, layer_norm: bool) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(width if i else inputs, width) for i in range(depth))
+        self.outputs = width if depth else inputs
+        self._weights = [(layer.weight, layer.bias) for layer in self.layers]  # Quicker to reach than submodules.
+        self._layer_norm = layer_norm
+
+    def forward(self, values: Tensor) -> Tensor:
+        for weight, bias in self._weights:
+            values = functional.linear(values, weight, bias)
+            if self._layer_norm:
+                values = torch.layer_norm(values, (self.outputs,))
+            values = values.relu_()
+        return values

@@ -1,0 +1,87 @@
+"""A config together with its game's spec: all that a service needs to do its part of a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import psutil
+
+from rlctl import algorithms
+from rlctl.algorithms.base import Algorithm
+from rlctl.config.schema import Config
+from rlctl.errors import RlctlError
+from rlctl.games.base import GameSpec
+from rlctl.wire import MAX_MESSAGE_BYTES
+from rlctl.wire.columns import Layout
+
+DEFAULT_CAPACITY = 500_000
+DEFAULT_REPLAY_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    spec: GameSpec
+
+    @classmethod
+    def parse(cls, data: Mapping[str, Any]) -> "Plan":
+        return cls(Config.parse(data["config"]), GameSpec.parse(data["spec"]))
+
+    def as_data(self) -> dict[str, Any]:
+        return {"config": self.config.model_dump(mode="json"), "spec": self.spec.model_dump(mode="json")}
+
+    @cached_property
+    def algorithm(self) -> Algorithm:
+        return algorithms.make(self.config.algo, self.config.network, self.spec)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.algorithm.layout()
+
+    @property
+    def windows_per_message(self) -> int:
+        return self.config.learner.batch_size * self.config.learner.burst
+
+    @property
+    def slots(self) -> int:
+        """Seats in one actor's batch of games."""
+        return self.config.actor.games * self.spec.seats
+
+    @property
+    def max_unroll_rows(self) -> int:
+        """The tick that fills an unroll can add a decision and a closing row for every seat."""
+        return self.config.actor.unroll_rows + 2 * self.slots
+
+    def tick_seconds(self) -> float:
+        if self.spec.tick_seconds is None:
+            raise RlctlError(f"{self.spec.name} has no clock, so it cannot run in real time")
+        return self.spec.tick_seconds
+
+    def sized_and_checked(self) -> "Plan":
+        """Give replay its capacity if it has none, and refuse what cannot work on this machine."""
+        from rlctl.players.latency import delay_ticks
+
+        config, replay = self.config, self.config.replay
+        self.algorithm.check_game()
+        delay_ticks(self.spec, config.latency_ms or 0)
+        if config.realtime:
+            self.tick_seconds()
+        row_bytes = self.layout.stored_row_bytes * len(config.policies)
+        capacity = replay.capacity or min(DEFAULT_CAPACITY, DEFAULT_REPLAY_BYTES // row_bytes)
+        if (needed := capacity * row_bytes) > (memory := psutil.virtual_memory().total) * 0.75:
+            raise RlctlError(
+                f"replay.capacity of {capacity:,} needs {needed / 2**30:.1f} GiB, "
+                f"and may take at most three quarters of this machine's {memory / 2**30:.1f} GiB"
+            )
+        if capacity < replay.warmup:
+            raise RlctlError(f"replay.capacity ({capacity:,}) must be at least replay.warmup ({replay.warmup:,})")
+        if capacity < (least := self.max_unroll_rows + self.slots * self.layout.window):
+            raise RlctlError(f"replay.capacity must be at least {least:,}, or else lower actor.games or actor.unroll")
+        for size, keys in (
+            (self.layout.unroll(self.max_unroll_rows).size, "actor.games or actor.unroll"),
+            (self.layout.batch(self.windows_per_message).size, "learner.batch_size or learner.burst"),
+        ):
+            if size > MAX_MESSAGE_BYTES:
+                raise RlctlError(f"a message would take {size >> 20:,} MiB, and the limit is 256: lower {keys}")
+        return Plan(config.model_copy(update={"replay": replay.model_copy(update={"capacity": capacity})}), self.spec)

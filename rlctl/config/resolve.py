@@ -1,0 +1,72 @@
+"""From what a user typed to a complete config, checked against the game before anything is written."""
+
+import json
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rlctl import algorithms, games
+from rlctl.config.base import BadSetting
+from rlctl.config.layers import Table, from_keys, merge, preset_names, read_file, read_preset
+from rlctl.config.plan import Plan
+from rlctl.config.schema import Config
+from rlctl.errors import RlctlError
+from rlctl.storage.agent import AgentFile
+
+DEFAULT_ALGORITHM = "ddqn"
+
+
+def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = None) -> Plan:
+    """`target` is a game, a preset or a TOML file, and `settings` has dotted keys.
+
+    From weakest to strongest: the algorithm's defaults, the game's own preset, a named preset, the network of the
+    agent to `start` from, the file, and `settings`.
+    """
+    flags = from_keys(settings)
+    is_file = target.lower().endswith(".toml")
+    if is_file:
+        written = read_file(Path(target))
+    elif target in preset_names() and target != read_preset(target)["game"]["name"]:
+        written = {"preset": target}
+    else:
+        written = {"game": {"name": target}}
+    chosen = merge(written, flags)
+    preset = read_preset(chosen.pop("preset")) if "preset" in chosen else {}
+    inherited = {"network": start.info.network.model_dump(), "algo": {"name": start.info.algo["name"]}} if start else {}
+    try:
+        plan = _complete(merge(preset, inherited, chosen), Path(target).parent if is_file else Path())
+    except BadSetting as error:
+        if is_file and not _has(flags, error.key):
+            raise RlctlError(f"{target}: {error}") from None
+        raise
+    if start:
+        start.check_continues_as(plan)
+    return plan
+
+
+def _has(table: Table, key: str) -> bool:
+    first, _, rest = key.partition(".")
+    return first in table and (not rest or not isinstance(table[first], dict) or _has(table[first], rest))
+
+
+def _complete(chosen: Table, folder: Path) -> Plan:
+    if "name" not in chosen.get("game", {}):
+        raise BadSetting("game.name", 'game.name is missing; add a line such as game = "snake"')
+    game = games.canonical_name(str(chosen["game"]["name"]), folder)
+    tuned = read_preset(game) if game in preset_names() else {}
+    usual = tuned.get("algo", {}).get("name", DEFAULT_ALGORITHM)
+    algo = str(chosen.get("algo", {}).get("name", usual)).lower()
+    kind = algorithms.find(algo)
+    if kind is not algorithms.find(usual):
+        tuned = {key: value for key, value in tuned.items() if key == "game"}
+    names = {"game": {"name": game}, "algo": {"name": algo}}
+    config = Config.parse(merge({"seed": secrets.randbelow(2**31)}, kind.defaults, tuned, chosen, names))
+    try:
+        json.dumps(config.game, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise RlctlError(f"a game's options must be plain data: {error}") from None
+    game_table, spec = games.inspect(config.game)
+    algorithm = kind(config.algo, config.network, spec)
+    plan = Plan(config.model_copy(update={"game": game_table, "algo": algorithm.settings.model_dump()}), spec)
+    return plan.sized_and_checked()

@@ -1,0 +1,94 @@
+"""The typed config of a run."""
+
+import re
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from rlctl.config.base import Settings
+
+SOLE_POLICY = "main"
+
+
+class NetworkSettings(Settings):
+    width: int = Field(128, ge=1, le=4096, description="Units in a hidden layer")
+    depth: int = Field(2, ge=0, le=16, description="Hidden layers")
+    layer_norm: bool = Field(True, description="LayerNorm in each hidden layer")
+    dueling: bool = Field(True, description="Q is a state value plus an advantage")
+    scale_observations: bool = Field(True, description="Standardize observations by their running mean and spread")
+
+
+class LearnerSettings(Settings):
+    learning_rate: float = Field(1e-3, gt=0, le=1, description="Adam's step size")
+    batch_size: int = Field(256, ge=1, le=65536, description="Windows in one update")
+    burst: int = Field(4, ge=1, le=256, description="Updates per message from replay, and between new weights")
+    discount: float = Field(0.99, ge=0, le=1, description="Gamma")
+    discount_per: Literal["decision", "tick"] = Field("decision", description="What gamma counts")
+    max_gradient_norm: float = Field(10.0, gt=0, description="Gradients are clipped to this norm")
+    scale_rewards: bool = Field(True, description="Learn values in a unit taken from the rewards seen")
+    average_updates: int = Field(100, ge=1, description="Agents are a moving average of about this many updates")
+    threads: int = Field(0, ge=0, le=256, description="CPU threads; 0 for half of the cores, up to 4")
+    checkpoint_seconds: float = Field(5.0, gt=0, description="Time between checkpoints")
+
+
+class ReplaySettings(Settings):
+    capacity: int | None = Field(
+        None, ge=100, lt=2**31, description="Rows per policy; unset: 500,000, or what fits in 1 GiB in all"
+    )
+    warmup: int = Field(2000, ge=1, description="Steps stored before training starts")
+    samples_per_insert: float = Field(4.0, ge=0.001, le=10_000, description="Rows trained on per step played")
+    priority_exponent: float = Field(0.5, ge=0, le=1, description="Alpha of prioritized replay; 0 for uniform")
+    importance_exponent: float = Field(0.5, ge=0, le=1, description="Beta of the importance weights")
+    snapshot_seconds: float = Field(30.0, gt=0, description="Time between snapshots to disk")
+
+
+class ActorSettings(Settings):
+    games: int = Field(64, ge=1, le=65536, description="Games that an actor plays at once, per policy")
+    unroll: int = Field(4, ge=1, le=4096, description="Rows per game in one message to replay")
+    hang_seconds: float = Field(30.0, ge=1, le=86400, description="A game that takes longer over a tick is replaced")
+
+    @property
+    def unroll_rows(self) -> int:
+        return self.games * self.unroll
+
+
+class EvaluatorSettings(Settings):
+    games: int = Field(100, ge=2, le=100_000, description="Fewest games behind a new best agent")
+    share: float = Field(0.2, gt=0, le=1, description="Share of the time that the evaluator works")
+
+
+class Config(Settings):
+    """`game` and `algo` each hold a `name`, beside the settings of whatever they name."""
+
+    game: dict[str, Any]
+    algo: dict[str, Any]
+    seed: int = Field(0, ge=0, lt=2**63, description="Root of every seed; drawn at random unless given")
+    actors: int = Field(1, ge=0, le=1024, description="Local actor processes")
+    device: str = Field("auto", description="The learner's: auto (CUDA if present), cpu, cuda or cuda:N")
+    latency_ms: float | None = Field(None, ge=0, description="Reaction time of every player; unset: the game's own")
+    realtime: bool = Field(False, description="Actors tick on the wall clock")
+    network: NetworkSettings = NetworkSettings()
+    learner: LearnerSettings = LearnerSettings()
+    replay: ReplaySettings = ReplaySettings()
+    actor: ActorSettings = ActorSettings()
+    evaluator: EvaluatorSettings = EvaluatorSettings()
+
+    @field_validator("device")
+    @classmethod
+    def _known_device(cls, device: str) -> str:
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+            raise ValueError(f"device should be auto, cpu, cuda or cuda:N, not {device!r}")
+        return device
+
+    @property
+    def policies(self) -> list[str]:
+        return [SOLE_POLICY]
+
+
+class Stop(Settings):
+    """When one command stops training. The first condition met wins."""
+
+    minutes: float | None = Field(None, gt=0)
+    steps: int | None = Field(None, ge=1)
+    until_score: float | None = None
+    started: float  # When the command did, in seconds since the epoch.

@@ -1,0 +1,96 @@
+"""Decision: replay holds a seat's decisions, not ticks.
+
+A row has what the seat saw and chose, and the `reward` and `discount` that *led to* it since the seat's last row. When
+a game ends each seat gets a closing row, with the last observation and no action. Its discount is 0 if the game
+terminated, and the usual one if it was only cut.
+"""
+
+import numpy as np
+
+from rlctl.arrays import Array, Floats, Indices
+from rlctl.config.schema import LearnerSettings
+from rlctl.errors import RlctlError
+from rlctl.games.base import Game, GameSpec
+from rlctl.players.base import Choice, View
+from rlctl.wire.columns import Column, Layout, Read
+
+
+def decision_columns(spec: GameSpec, **reads: Read) -> tuple[Column, ...]:
+    """The standard columns that an algorithm wants, each with the rows of a window that it reads."""
+    kinds = {
+        "observation": (spec.observation_dtype, spec.observation_shape),
+        "mask": ("bool", (spec.choices,)),
+        "action": ("int32", (len(spec.heads),)),
+        "decided": ("bool", (len(spec.heads),)),
+        "reward": ("float32", ()),
+        "discount": ("float32", ()),
+    }
+    return tuple(Column(name, *kinds[name], read) for name, read in reads.items())
+
+
+class Recorder:
+    """An arena's witness that turns the decisions of player 0 into unrolls."""
+
+    def __init__(
+        self, game: Game, layout: Layout, max_rows: int, settings: LearnerSettings, style: Floats | None = None
+    ) -> None:
+        self.rows = 0
+        self._game = game
+        self._layout = layout
+        self._style = style
+        self._buffer = layout.unroll(max_rows).allocate()[1]
+        self._per_tick = settings.discount_per == "tick"
+        self._gamma = np.float32(settings.discount)
+        self._reward = np.zeros(game.reward.size, np.float32)
+        self._discount = np.ones(game.reward.size, np.float32)
+        self._playing = np.zeros(game.reward.size, np.bool_)  # Has a row in its current game.
+
+    def chose(self, player: int, view: View, choice: Choice) -> None:
+        if player != 0:
+            return
+        decided = view.acting if choice.decided is None else choice.decided
+        values = {"observation": view.observation, "mask": view.mask, "action": choice.action, "decided": decided}
+        values |= choice.columns
+        slots = view.slots
+        if not (kept := decided.any(axis=1)).all():
+            slots, values = slots[kept], {name: value[kept] for name, value in values.items()}
+        self._append(slots, values, closing=False)
+
+    def stepped(self, ended: Indices) -> None:
+        game = self._game
+        reward = (game.reward if self._style is None else game.signals @ self._style).ravel()
+        if self._per_tick:
+            self._reward += self._discount * reward
+            self._discount *= self._gamma
+        else:
+            self._reward += reward
+        if len(ended):
+            rows, seats = self._playing.reshape(game.reward.shape)[ended].nonzero()
+            instances = ended[rows]
+            slots = instances * game.spec.seats + seats
+            self._discount[slots[game.terminated[instances]]] = 0
+            last = {"observation": game.observation[instances, seats], "mask": game.mask[instances, seats]}
+            self._append(slots, last, closing=True)
+
+    def _append(self, slots: Indices, values: dict[str, Array], closing: bool) -> None:
+        rows = slice(self.rows, self.rows + len(slots))
+        led_here = {
+            "stream": slots,
+            "closing": closing,
+            "reward": self._reward[slots],
+            "discount": self._discount[slots],
+        }
+        for name, column in self._buffer.items():
+            column[rows] = values[name] if name in values else led_here.get(name, 0)
+        self.rows = rows.stop
+        self._reward[slots] = 0
+        self._discount[slots] = 1 if self._per_tick else self._gamma
+        self._playing[slots] = not closing
+
+    def take(self) -> tuple[int, Array]:
+        """The number of rows so far and their payload. The next unroll starts empty."""
+        rows, self.rows = self.rows, 0
+        for name in ("reward", "observation"):
+            if not np.isfinite(self._buffer[name][:rows]).all():
+                raise RlctlError(f"{self._game.spec.name} gave NaN or infinity in its {name}")
+        return rows, self._layout.unroll(rows).pack(self._buffer)

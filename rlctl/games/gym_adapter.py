@@ -1,0 +1,123 @@
+"""Gymnasium environments as Games."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rlctl.arrays import Indices, Seeds
+from rlctl.errors import RlctlError
+from rlctl.games import spaces
+from rlctl.games.base import Game, GameSpec, Head
+from rlctl.games.gym_sources import Env, make_env, make_native_vector
+
+MAX_OBSERVATION_SIZE = 2**17
+
+
+def _spec(name: str, env: Env) -> GameSpec:
+    actions = env.action_space
+    if not isinstance(actions, gym.spaces.Discrete):
+        kind = "continuous" if isinstance(actions, gym.spaces.Box) else type(actions).__name__
+        raise RlctlError(f"{name} has {kind} actions, and rlctl needs a Discrete action space")
+    space = spaces.describe(env.observation_space)
+    if not 0 < space["size"] <= MAX_OBSERVATION_SIZE:
+        raise RlctlError(
+            f"{name} has {space['size']:,} values in an observation; the limit is {MAX_OBSERVATION_SIZE:,}"
+        )
+    kinds = set(spaces.leaf_kinds(space))
+    return GameSpec(
+        name=name,
+        heads=(Head(size=int(actions.n)),),
+        action_start=int(actions.start),
+        observation_shape=(space["size"],),
+        observation_dtype="float32" if "numbers" in kinds else "uint8",
+        observation_scaled=kinds <= {"flags", "one-hot"},
+        observation_space=space,
+        stats=("truncated",),
+    )
+
+
+class EnvList(Game):
+    """One Python environment per instance."""
+
+    def __init__(self, spec: GameSpec, envs: list[Env]) -> None:
+        super().__init__(spec, len(envs))
+        self._envs = envs
+        self._space = spec.observation_space or {}
+        self._rows = list(self.observation[:, 0])
+
+    def _observe(self, i: int, observation: Any, info: dict[str, Any], ended: bool) -> None:
+        spaces.encode(self._space, observation, self._rows[i])
+        if (mask := spaces.mask_in(observation, info)) is not None:
+            self.mask[i, 0] = mask
+            if not ended and not self.mask[i, 0].any():
+                raise RlctlError(f"{self.spec.name} gave an action mask with no legal action, in a game that goes on")
+
+    def reset(self, instances: Indices, seeds: Seeds) -> None:
+        self.mask[instances] = True
+        for i, seed in zip(instances.tolist(), (seeds >> np.uint64(33)).tolist(), strict=True):
+            self._observe(i, *self._envs[i].reset(seed=seed), ended=False)
+        self.terminated[instances] = self.truncated[instances] = False
+        self.score[instances] = 0
+
+    def step(self, actions: Indices) -> None:
+        running = (~(self.terminated | self.truncated)).nonzero()[0]
+        rewards = []
+        for i, action in zip(running.tolist(), (actions[running, 0, 0] + self.spec.action_start).tolist(), strict=True):
+            observation, reward, terminated, truncated, info = self._envs[i].step(action)
+            self._observe(i, observation, info, terminated or truncated)
+            rewards.append(float(reward))
+            if terminated or truncated:
+                self.terminated[i] = terminated
+                self.truncated[i] = self.stats[i] = not terminated
+        self.reward[running, 0] = rewards
+        self.score[running, 0] += rewards
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()
+
+
+class NativeVector(Game):
+    """A vector env restarts an instance by itself, and spends the step after an ending on that.
+
+    So a reset instance sits out one tick: nobody acts in it, and that step's result is the first observation.
+    """
+
+    def __init__(self, spec: GameSpec, env: Any) -> None:
+        super().__init__(spec, env.num_envs)
+        self._env = env
+        self._seeded = False
+
+    def reset(self, instances: Indices, seeds: Seeds) -> None:
+        if self._seeded:
+            self.acting[instances] = False
+        else:
+            self.observation[:, 0] = self._env.reset(seed=int(seeds[0]))[0]
+            self._seeded = True
+        self.terminated[instances] = self.truncated[instances] = False
+        self.score[instances] = 0
+
+    def step(self, actions: Indices) -> None:
+        running = ~(self.terminated | self.truncated)
+        observation, reward, terminated, truncated, _ = self._env.step(actions[:, 0, 0])
+        np.copyto(self.observation[:, 0], observation, where=running[:, None])
+        self.reward[:, 0] = reward * running
+        self.score += self.reward
+        self.terminated |= terminated & running
+        self.truncated |= truncated & running & ~terminated
+        self.stats[:, 0, 0] = self.truncated
+        self.acting[:] = True
+
+    def close(self) -> None:
+        self._env.close()
+
+
+def make(name: str, options: Mapping[str, Any], count: int) -> Game:
+    first = make_env(name, options)
+    spec = _spec(name, first)
+    if vector := make_native_vector(name, first, options, count):
+        first.close()
+        return NativeVector(spec, vector)
+    return EnvList(spec, [first, *(make_env(name, options) for _ in range(count - 1))])

@@ -1,0 +1,29 @@
+"""`spawn-actors`: more local actors for a live run."""
+
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from rlctl.launch.cluster import LocalCluster
+from rlctl.wire.registry import Target
+
+
+def spawn_actors(count: int, target: Target, realtime: bool) -> None:
+    """Returns when the run ends, or after Ctrl-C."""
+    with tempfile.TemporaryDirectory(prefix="rlctl-actors-") as logs, closing(LocalCluster()) as cluster:
+        from rlctl.wire.client import LearnerClient, plan_of
+
+        with closing(LearnerClient(target)) as learner:
+            run = learner.call("Describe")
+        plan = plan_of(run)
+        if realtime:
+            plan.tick_seconds()
+        names = {f"actor-{number + 1}": "actor" for number in range(count)}
+        cluster.start(names, plan, target, Path(logs), realtime=realtime)
+        _note(f"{count} actors are joining {run.folder}; Ctrl-C makes them leave")
+        cluster.follow(lambda: None, _note)
+
+
+def _note(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -1,0 +1,53 @@
+"""The life of one supervised service."""
+
+import faulthandler
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from rlctl.config.schema import Stop
+from rlctl.errors import RlctlError
+from rlctl.process import Interrupt, service_module
+from rlctl.wire.registry import Target
+
+# Exit codes, beside 0 for a run that is over.
+REFUSED = 70  # Starting again would not help. The log's last line says why.
+TOLD_TO_STOP = 71
+
+NICENESS = {"actor": 5, "evaluator": 3}  # When cores are short, the learner and its supply come first.
+
+
+def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int) -> None:
+    interrupt = Interrupt()
+    descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
+    for stream in (1, 2):
+        os.dup2(descriptor, stream)
+    if sys.platform == "linux":
+        os.close(events)
+    faulthandler.enable()
+    threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
+    os.nice(NICENESS.get(role, 0))
+    sys.path[:] = job["path"]
+    extra = {"learner": {"stop": job["stop"] and Stop(**job["stop"])}, "actor": {"realtime": job["realtime"]}}
+    try:
+        service_module(role).serve(Target(**job["target"]), interrupt, **extra.get(role, {}))
+        code = TOLD_TO_STOP if interrupt.received and role != "learner" else 0
+    except RlctlError as error:
+        sys.stdout.flush()
+        print(" ".join(str(error).split()), file=sys.stderr)
+        code = REFUSED
+    except BaseException:
+        sys.stdout.flush()
+        sys.excepthook(*sys.exc_info())
+        code = TOLD_TO_STOP if interrupt.received else 1
+    sys.stdout.flush()
+    os._exit(code)  # Threads that a game has started must not keep the process alive.
+
+
+def _end_with(supervisor: int) -> None:
+    while os.getppid() == supervisor:
+        time.sleep(0.25)
+    os._exit(1)

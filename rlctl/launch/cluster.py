@@ -1,0 +1,100 @@
+"""The launcher's handle on its supervisor."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rlctl.errors import RlctlError
+from rlctl.process import Interrupt
+
+if TYPE_CHECKING:
+    from rlctl.config.plan import Plan
+    from rlctl.config.schema import Stop
+    from rlctl.wire.registry import Target
+
+ENVIRONMENT = {
+    "GRPC_VERBOSITY": "NONE",
+    "OPENBLAS_NUM_THREADS": "1",  # Else importing numpy starts a thread pool, in a process that is to fork.
+    # glibc would hand each large message back to the kernel, and fault its pages in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+}
+
+
+class LocalCluster:
+    """Make one early: its supervisor imports torch while the caller is still checking its input."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "rlctl.launch.supervisor"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            env=ENVIRONMENT | dict(os.environ),
+            process_group=0,  # Ctrl-C reaches only the launcher, which stops the services in order.
+        )
+        self._unread = b""
+
+    def start(
+        self,
+        services: Mapping[str, str],
+        plan: "Plan",
+        target: "Target",
+        logs: Path,
+        stop: "Stop | None" = None,
+        realtime: bool = False,
+    ) -> None:
+        """`services` maps each process's name to its role."""
+        job = {"services": services, "plan": plan.as_data(), "target": asdict(target), "logs": str(logs)}
+        self._send(json.dumps(job | {"stop": stop and stop.model_dump(), "realtime": realtime, "path": sys.path}))
+
+    def follow(self, refresh: Callable[[], None], note: Callable[[str], None]) -> None:
+        """Return once every service has ended. One Ctrl-C or SIGTERM stops them gently, and a second at once."""
+        error, stopping = None, False
+        with ExitStack() as stack:
+            on_main_thread = threading.current_thread() is threading.main_thread()
+            interrupt = stack.enter_context(closing(Interrupt())) if on_main_thread else None
+            while (events := self._events(seconds=0.25)) is not None:
+                for event in events:
+                    error = error or event.get("error")
+                    if "note" in event:
+                        note(event["note"])
+                if interrupt and interrupt.received and not stopping:
+                    stopping = True
+                    note("stopping; press Ctrl-C again to quit without saving")
+                    self._send("stop")
+                if interrupt and interrupt.received > 1:
+                    raise KeyboardInterrupt
+                refresh()
+        if error:
+            raise RlctlError(error)
+        if code := self._process.wait():
+            raise RlctlError(f"the supervisor of the local services died, with exit code {code}")
+
+    def _send(self, line: str) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):  # `follow` reports that.
+            self._process.stdin.write(line.encode() + b"\n")
+
+    def _events(self, seconds: float) -> list[dict[str, Any]] | None:
+        """None once the supervisor has ended."""
+        assert self._process.stdout
+        if not select.select([self._process.stdout], [], [], seconds)[0]:
+            return []
+        if not (data := self._process.stdout.read(2**16)):
+            return None
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        return [json.loads(line) for line in lines]
+
+    def close(self) -> None:
+        with self._process, suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)

@@ -1,0 +1,93 @@
+"""Training's progress on standard error: a live display on a terminal, and plain lines elsewhere."""
+
+import time
+from collections import Counter, deque
+from contextlib import suppress
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from rlctl.config.plan import Plan
+from rlctl.config.schema import Stop
+from rlctl.errors import RlctlError
+from rlctl.wire import control_pb2 as pb
+from rlctl.wire.client import LearnerClient
+from rlctl.wire.registry import Target
+
+POLL_SECONDS = 0.5
+LINE_SECONDS = 5.0
+BARS = "▁▂▃▄▅▆▇█"
+WIDTH = 60
+
+
+class Progress:
+    def __init__(self, plan: Plan, target: Target, stop: Stop, shown: bool) -> None:
+        self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, soft_wrap=True)
+        self._learner = LearnerClient(target)
+        self._stop = stop
+        self._recent: deque[pb.Status] = deque(maxlen=6)
+        self._scores: list[float] = []
+        self._polled = self._printed = 0.0
+        self.note(
+            f"training {plan.spec.name} with {plan.config.algo['name']}, seed {plan.config.seed}, in {target.folder}"
+        )
+        self._live = None
+        if self._console.is_terminal:
+            self._live = Live(Text("starting services..."), console=self._console, auto_refresh=False)
+            self._live.start(refresh=True)
+
+    def note(self, text: str) -> None:
+        self._console.print(text)
+
+    def refresh(self) -> None:
+        now = time.monotonic()
+        if self._console.quiet or now < self._polled + POLL_SECONDS:
+            return
+        self._polled = now
+        with suppress(RlctlError):  # The learner is starting, or has ended.
+            status = self._learner.call("GetStatus", timeout=1)
+            self._recent.append(status)
+            if status.HasField("score"):
+                self._scores.append(status.score)
+            if self._live:
+                self._live.update(self._panel(status), refresh=True)
+            elif status.steps and now > self._printed + LINE_SECONDS:
+                self._printed = now
+                self.note(f"{status.seconds:6.0f} s  {self._counts(status)}  {_scores(status)}")
+
+    def _counts(self, status: pb.Status) -> str:
+        first = self._recent[0]
+        seconds = max(status.seconds - first.seconds, 1e-3)
+        steps, updates = (max(n, 0) / seconds for n in (status.steps - first.steps, status.updates - first.updates))
+        return f"steps {status.steps:,} ({steps:,.0f}/s)  updates {status.updates:,} ({updates:,.0f}/s)"
+
+    def _panel(self, status: pb.Status) -> Group:
+        roles = Counter(member.role for member in status.services)
+        services = ", ".join(f"{count} {role}s" if count > 1 else role for role, count in sorted(roles.items()))
+        doing = "scoring the best agent" if status.finishing else "training" if status.updates else "filling replay"
+        lines = [
+            Text(f"{doing}, {status.seconds:.0f} s  on {status.device}  ({services})", "bold"),
+            Text(f"{self._counts(status)}  replay {status.replay_size:,}"),
+            Text.assemble((_sparkline(self._scores), "green"), "  ", _scores(status)),
+        ]
+        stop = self._stop
+        shares = [status.steps / stop.steps] if stop.steps else []
+        shares += [(time.time() - stop.started) / 60 / stop.minutes] if stop.minutes else []
+        return Group(*lines, *([ProgressBar(1, max(shares), width=WIDTH)] if shares else []))
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+        self._learner.close()
+
+
+def _scores(status: pb.Status) -> str:
+    return f"score {status.score:.4g}  best {status.best_score:.4g}" if status.HasField("score") else "no score yet"
+
+
+def _sparkline(values: list[float]) -> str:
+    shown = values[:: len(values) // (WIDTH // 2) + 1]
+    low, high = min(shown, default=0), max(shown, default=0)
+    return "".join(BARS[int((value - low) / (high - low or 1) * (len(BARS) - 1))] for value in shown)

@@ -1,0 +1,43 @@
+"""`rlctl status`: from the learner if the run is live, else from its folder."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from rlctl.wire.client import LearnerClient
+from rlctl.wire.registry import NotLive, Target
+
+
+def run_status(run: Path | None, learner: str | None) -> dict[str, Any]:
+    try:
+        with closing(LearnerClient(Target.choose(run, learner))) as client:
+            status = client.call("GetStatus")
+    except NotLive:
+        if run is None:
+            raise
+        return _stored_status(run)
+    services = [{"role": m.role, "host": m.host, "pid": m.pid, "addresses": dict(m.addresses)} for m in status.services]
+    counts = {name: getattr(status, name) for name in ("game", "algo", "steps", "updates", "replay_size", "seconds")}
+    best_score = status.best_score if status.HasField("best_score") else None
+    return {"run": status.folder, "live": True, **counts, "best_score": best_score, "services": services}
+
+
+def _stored_status(path: Path) -> dict[str, Any]:
+    from rlctl.storage.agent import AgentFile
+    from rlctl.storage.run import CHECKPOINT, REPLAY_SNAPSHOT, RunFolder
+
+    run = RunFolder.open(path)
+    config = run.plan().config
+    saved = CHECKPOINT.peek(run.checkpoint) if run.checkpoint.exists() else {"policies": {}, "seconds": 0}
+    replay = REPLAY_SNAPSHOT.peek(run.replay_snapshot) if run.replay_snapshot.exists() else {"inserted": []}
+    return {
+        "run": str(run.path),
+        "live": False,
+        "game": config.game["name"],
+        "algo": config.algo["name"],
+        **{name: sum(policy[name] for policy in saved["policies"].values()) for name in ("steps", "updates")},
+        "replay_size": sum(min(rows, replay["capacity"]) for rows in replay["inserted"]),
+        "seconds": saved["seconds"],
+        "best_score": AgentFile.read(best).info.score if (best := run.agent("best")).exists() else None,
+        "services": [],
+    }

@@ -1,0 +1,195 @@
+"""The process that starts local services, and restarts those that die.
+
+It is also their template: it imports everything and warms the kernels, but opens no gRPC, ZeroMQ, CUDA or thread pool,
+so that a service starts as a cheap fork. It reads its job from standard input as a line of JSON, then `stop` to end
+gently. The end of input means that its launcher is gone, and then nothing may outlive it. Events go out as JSON lines.
+"""
+
+import gc
+import json
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+from rlctl.config.plan import Plan
+from rlctl.launch import child
+from rlctl.process import service_module
+
+MAX_LOG_BYTES = 2**20
+STRIKES = 20  # A service that dies soon after starting gets 1 if it was killed from outside, and 4 if it failed.
+GRACE_SECONDS = 60.0
+KILLED = (-signal.SIGKILL, -signal.SIGTERM, child.TOLD_TO_STOP)
+
+
+@dataclass
+class Service:
+    role: str
+    name: str
+    log: Path
+    process: BaseProcess | None = None
+    started: float = 0
+    log_start: int = 0
+    strikes: int = 0
+
+    def last_words(self) -> str:
+        with self.log.open("rb") as log:
+            log.seek(max(self.log_start, self.log.stat().st_size - 8000))
+            return log.read().decode(errors="replace").strip()
+
+
+class Supervisor:
+    def __init__(self, job: dict[str, Any], plan: Plan, events: int) -> None:
+        self._job = job
+        self._plan = plan
+        self._events = events
+        self._context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        logs = Path(job["logs"])
+        logs.mkdir(exist_ok=True)
+        self._services = [Service(role, name, logs / f"{name}.log") for name, role in job["services"].items()]
+        self._stopping = False
+        self._kill_at = float("inf")
+
+    def run(self) -> None:
+        for service in self._services:
+            self._start(service)
+        while running := {s.process.sentinel: s for s in self._services if s.process}:
+            for ready in wait([0, *running], timeout=1):
+                if ready in running:
+                    self._bury(running[ready])
+                elif os.read(0, 64):
+                    self._stop_gently()
+                else:
+                    return
+            if time.monotonic() > self._kill_at:
+                return
+            for service in running.values():
+                if service.log.stat().st_size > MAX_LOG_BYTES:
+                    service.log_start = 0
+                    os.truncate(service.log, 0)
+
+    def kill_all(self) -> None:
+        for service in self._services:
+            if service.process:
+                service.process.kill()
+                service.process.join()
+
+    def _start(self, service: Service) -> None:
+        service.log.touch()
+        service.log_start, service.started = service.log.stat().st_size, time.monotonic()
+        arguments = (service.role, self._job, service.log, os.getpid(), self._events)
+        service.process = process = self._context.Process(target=child.run, args=arguments)
+        process.start()
+
+    def _bury(self, service: Service) -> None:
+        assert service.process
+        service.process.join()
+        code, service.process = service.process.exitcode, None
+        if code == 0 and service.role == "learner":
+            self._stop_all()
+        if code == 0 or self._stopping:
+            return
+        words = service.last_words()
+        if code == child.REFUSED:
+            self._fail(words.rpartition("\n")[2])
+            return
+        young = time.monotonic() - service.started < 30 + self._plan.config.actor.hang_seconds
+        service.strikes = young * service.strikes + (1 if code in KILLED else 4)
+        what = f"{service.name} {_cause(code, words)}"
+        if service.role != "replay" and service.role != "learner" and code not in KILLED:
+            what += f" while playing {self._plan.spec.name}"
+        if service.strikes >= STRIKES:
+            self._fail(f"{what}, and keeps failing. Its last words:\n{words}")
+        else:
+            self._tell(note=f"{what}; restarting it (log: {service.log})")
+            self._start(service)
+
+    def _fail(self, error: str) -> None:
+        self._tell(error=error)
+        self._stop_all()
+
+    def _stop_gently(self) -> None:
+        """A learner ends its run by itself, with a final score."""
+        learners = [s.process for s in self._services if s.role == "learner" and s.process]
+        if learners:
+            self._job["stop"]["minutes"] = 1e-9  # Should it be restarted meanwhile.
+            learners[0].terminate()
+        else:
+            self._stop_all()
+
+    def _stop_all(self) -> None:
+        self._stopping, self._kill_at = True, time.monotonic() + GRACE_SECONDS
+        for service in self._services:
+            if service.process:
+                service.process.terminate()
+
+    def _tell(self, **event: str) -> None:
+        os.write(self._events, json.dumps(event).encode() + b"\n")
+
+
+def _cause(code: int | None, words: str) -> str:
+    if code == child.TOLD_TO_STOP:
+        return "was told to stop"
+    if code and code < 0:
+        return f"was killed by {signal.Signals(-code).name}"
+    return "hung" if "Timeout (" in words else f"raised {words.rpartition(chr(10))[2][:200]}"
+
+
+def _warm(plan: Plan) -> None:
+    """Load the kernels that actors use, so that they share them. Users' code runs only in the services."""
+    import numpy as np
+
+    from rlctl import games
+    from rlctl.arena import Arena
+    from rlctl.players.base import View
+    from rlctl.players.latency import with_latency
+
+    spec, one = plan.spec, np.zeros(1, np.int64)
+    explorer = plan.algorithm.explorer(plan.algorithm.network().requires_grad_(False), spec.seats)
+    player = with_latency(explorer, spec, plan.config.latency_ms)
+    if games.built_in(spec.name):
+        arena = Arena(games.make(plan.config.game, 1), [player], np.random.default_rng())
+        arena.start(one)
+        arena.tick()
+    else:
+        from rlctl.games import gym_adapter  # noqa: F401
+
+        observation = np.zeros((1, *spec.observation_shape), spec.observation_dtype)
+        player.act(View(one, observation, np.ones((1, spec.choices), bool), np.ones((1, len(spec.heads)), bool)))
+
+
+def main() -> None:
+    events = os.dup(1)
+    os.dup2(2, 1)
+    gc.disable()
+    import torch
+
+    torch.set_num_threads(1)
+    line = b""
+    while not line.endswith(b"\n"):  # Unbuffered, so that a `stop` right behind the job stays to be read.
+        if not (byte := os.read(0, 1)):
+            return
+        line += byte
+    job = json.loads(line)
+    plan = Plan.parse(job["plan"])
+    for role in set(job["services"].values()):
+        service_module(role)
+    _warm(plan)
+    gc.freeze()  # Or the first collection in each child would copy every page that it shares.
+    gc.enable()
+    supervisor = Supervisor(job, plan, events)
+    try:
+        supervisor.run()
+    finally:
+        supervisor.kill_all()
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # Unloading torch takes a noticeable time.

@@ -1,0 +1,116 @@
+"""`train` and `resume`: the whole cluster, as local processes."""
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rlctl.errors import RlctlError
+from rlctl.launch.cluster import LocalCluster
+
+if TYPE_CHECKING:
+    from rlctl.config.schema import Stop
+    from rlctl.storage.run import RunFolder
+
+AnyPath = str | PathLike[str]
+
+
+class Result(dict[str, Any]):
+    """What `--json` prints. Its keys are also attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def train(
+    game: AnyPath,
+    *,
+    algo: str | None = None,
+    preset: str | None = None,
+    out: AnyPath | None = None,
+    seed: int | None = None,
+    actors: int | None = None,
+    set: Mapping[str, Any] | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    until_score: float | None = None,
+    from_: AnyPath | None = None,
+    device: str | None = None,
+    realtime: bool = False,
+    progress: bool = True,
+    started: float | None = None,
+) -> Result:
+    """Train an agent, as `rlctl train` does. `set` has dotted keys, such as `{"game.size": 7}`.
+
+    `minutes` count from `started`, a `time.time()`, or else from this call.
+    """
+    started = started or time.time()
+    with closing(LocalCluster()) as cluster:
+        stop = make_stop(minutes, steps, until_score, started)
+        flags = {"algo": algo, "preset": preset, "seed": seed, "actors": actors, "device": device}
+        flags = {key: value for key, value in flags.items() if value is not None} | (
+            {"realtime": True} if realtime else {}
+        )
+        return _run(cluster, create_run(str(game), {**(set or {}), **flags}, out, from_), stop, progress)
+
+
+def resume(
+    run: AnyPath,
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    until_score: float | None = None,
+    progress: bool = True,
+    started: float | None = None,
+) -> Result:
+    """Continue a run from its last checkpoint, as `rlctl resume` does. `steps` counts the whole run's."""
+    started = started or time.time()
+    with closing(LocalCluster()) as cluster:
+        from rlctl.storage.run import RunFolder
+
+        stop = make_stop(minutes, steps, until_score, started)
+        return _run(cluster, RunFolder.open(Path(run)), stop, progress)
+
+
+def make_stop(minutes: float | None, steps: int | None, until_score: float | None, started: float) -> "Stop":
+    from rlctl.config.schema import Stop
+
+    return Stop.parse({"minutes": minutes, "steps": steps, "until_score": until_score, "started": started}, "--")
+
+
+def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from_: AnyPath | None) -> "RunFolder":
+    from rlctl.config.resolve import resolve
+    from rlctl.players.named import find_agent
+    from rlctl.storage.run import RunFolder
+
+    start = None if from_ is None else find_agent(str(from_))[0]
+    plan = resolve(game, settings, start)
+    if plan.config.device.startswith("cuda"):
+        from rlctl.algorithms.trainer import choose_device
+
+        choose_device(plan.config.device)
+    return RunFolder.create(None if out is None else Path(out), plan, start)
+
+
+def _run(cluster: LocalCluster, run: "RunFolder", stop: "Stop", progress: bool) -> Result:
+    from rlctl.storage.files import read_json
+    from rlctl.wire.registry import Target
+
+    plan, target = run.plan(), Target(folder=str(run.path))
+    with run.lock("launcher"):
+        run.lock("learner").close()
+        services = {role: role for role in ("learner", "replay", "evaluator")}
+        services |= {f"actor-{number + 1}": "actor" for number in range(plan.config.actors)}
+        cluster.start(services, plan, target, run.path / "logs", stop)
+
+        from rlctl.launch.progress import Progress
+
+        with closing(Progress(plan, target, stop, shown=progress)) as display:
+            cluster.follow(display.refresh, display.note)
+        if not run.result.exists():
+            raise RlctlError(f"the learner ended without a result; see {run.path / 'logs'}")
+        return Result(read_json(run.result))

@@ -1,0 +1,100 @@
+"""From what a user calls a player to the player, and to the game that it is to play."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rlctl import games
+from rlctl.config.layers import Table, from_keys
+from rlctl.errors import RlctlError, suggest
+from rlctl.games.base import GameSpec
+from rlctl.matches import PlayerMaker
+from rlctl.players.base import Player
+from rlctl.players.latency import with_latency
+from rlctl.players.random import RandomPlayer
+from rlctl.storage.agent import AgentFile
+from rlctl.storage.run import RunFolder
+
+
+def scripts(game: str) -> dict[str, PlayerMaker]:
+    return {"random": RandomPlayer, **getattr(games.built_in(game), "SCRIPTS", {})}
+
+
+def find_agent(name: str) -> tuple[AgentFile, RunFolder | None]:
+    """An agent file, or a run folder's best agent together with that folder."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        run = RunFolder.open(path)
+        if not run.agent("best").exists():
+            raise RlctlError(f"{name} has no agent yet")
+        return AgentFile.read(run.agent("best")), run
+    if not path.is_file():
+        raise RlctlError(f"{name} is not a run folder or an agent file")
+    return AgentFile.read(path), None
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A trained agent, or else the name of one of the game's scripts."""
+
+    name: str
+    agent: AgentFile | None = None
+    run: RunFolder | None = None
+
+    @classmethod
+    def find(cls, name: str) -> "Entrant":
+        return cls(name, *find_agent(name)) if Path(name).expanduser().exists() else cls(name)
+
+    def maker(self, game: str, latency_ms: float | None = None) -> PlayerMaker:
+        """With no `latency_ms`, an agent has the latency that it trained with, and a script has the game's."""
+        if self.agent:
+            make: PlayerMaker = self.agent.player
+            latency_ms = self.agent.info.latency_ms if latency_ms is None else latency_ms
+        elif self.name.lower() in (known := scripts(game)):
+            make = known[self.name.lower()]
+        else:
+            raise _unknown(self.name, known)
+
+        def delayed(spec: GameSpec, slots: int) -> Player:
+            return with_latency(make(spec, slots), spec, latency_ms)
+
+        return delayed
+
+    def own_games(self) -> list[Table]:
+        """The games that this player is made for; none if it plays any."""
+        if self.agent:
+            return [self.run.plan().config.game if self.run else self.agent.info.game]
+        if self.name.lower() == "random":
+            return []
+        if own := [{"name": game} for game in games.BUILT_IN if self.name.lower() in scripts(game)]:
+            return own
+        raise _unknown(self.name, [name for game in games.BUILT_IN for name in scripts(game)])
+
+
+def _unknown(name: str, known: Any) -> RlctlError:
+    return RlctlError(f"{name} is not a run folder, an agent file or a built-in player{suggest(name, known)}")
+
+
+def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping[str, Any]) -> Table:
+    """The table of the game to play: `game` if given, with the options that the first agent trained with."""
+    table = from_keys(settings)
+    if stray := next((key for key in table if key != "game"), None):
+        raise RlctlError(f"--set changes only the game's options here, such as game.size, and not {stray}")
+    options = table.get("game", {})
+    game = game or options.get("name")
+    owned = [(entrant, own) for entrant in entrants if (entrant.agent or not game) and (own := entrant.own_games())]
+    if game:
+        name = games.canonical_name(game)
+    else:
+        if not owned:
+            raise RlctlError("name the game to play with --game")
+        shared = set.intersection(*({table["name"] for table in own} for _, own in owned))
+        if len(shared) != 1:
+            players = ", ".join(f"{entrant.name} plays {' or '.join(t['name'] for t in own)}" for entrant, own in owned)
+            raise RlctlError(f"the players have no one game in common: {players}")
+        name = shared.pop()
+        if games.names_code(name) and not any(entrant.run for entrant in entrants):
+            raise RlctlError(f"an agent file never runs the code that it names; if you trust it, add --game {name}")
+    trained = next((own[0] for entrant, own in owned if entrant.agent and own[0]["name"] == name), {})
+    return {**trained, **options, "name": name}

@@ -1,0 +1,66 @@
+"""A service as a process: its signals, its watchdog, its periodic chores, and starting it by name."""
+
+import faulthandler
+import importlib
+import signal
+import time
+from collections.abc import Callable
+from types import FrameType, ModuleType
+
+SERVICES = {"learner": "learner", "replay": "replay_server", "evaluator": "evaluator", "actor": "actor"}
+
+
+def service_module(role: str) -> ModuleType:
+    """Its `serve` takes the learner's Target and an Interrupt; the learner's own also takes a Stop."""
+    return importlib.import_module(f"rlctl.{SERVICES[role]}.service")
+
+
+class Interrupt:
+    """Turns Ctrl-C and SIGTERM into a flag, so that a loop stops between two pieces of work."""
+
+    def __init__(self) -> None:
+        self.received = 0
+        self._before = {number: signal.signal(number, self._note) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def _note(self, number: int, frame: FrameType | None) -> None:
+        self.received += 1
+
+    def close(self) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+
+
+class Watchdog:
+    """Ends the process, printing where it was stuck, unless `pet` is called in time.
+
+    faulthandler's timer needs no interpreter lock, so it also catches a game that hangs in compiled code.
+    """
+
+    START_UP_FACTOR = 4  # Making games and compiling kernels may take longer than a tick.
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._armed_at = -1.0
+        faulthandler.dump_traceback_later(60 + self.START_UP_FACTOR * seconds, exit=True)
+
+    def pet(self) -> None:
+        if (now := time.monotonic()) > self._armed_at + 1:  # Arming starts a thread, which is too slow for each tick.
+            faulthandler.dump_traceback_later(self._seconds + 1, exit=True)
+            self._armed_at = now
+
+    def close(self) -> None:
+        faulthandler.cancel_dump_traceback_later()
+
+
+class Chore:
+    """Runs `work` every so many seconds, or less often if it would take over a twentieth of the time."""
+
+    def __init__(self, seconds: float, work: Callable[[], None]) -> None:
+        self.seconds = seconds
+        self._work = work
+        self._due = time.monotonic() + seconds
+
+    def run_if_due(self) -> None:
+        if (start := time.monotonic()) >= self._due:
+            self._work()
+            self._due = start + max(self.seconds, 20 * (time.monotonic() - start))

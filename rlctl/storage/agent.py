@@ -1,0 +1,99 @@
+"""The agent file: weights and plain data. Reading one imports and runs nothing that it names."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rlctl import algorithms
+from rlctl.algorithms.base import Algorithm
+from rlctl.arrays import Array
+from rlctl.config.base import BadSetting, Settings
+from rlctl.config.plan import Plan
+from rlctl.config.schema import NetworkSettings
+from rlctl.errors import RlctlError
+from rlctl.games.base import GameSpec
+from rlctl.players.base import Player
+from rlctl.storage.files import Format
+
+if TYPE_CHECKING:
+    from rlctl.algorithms.network import Network
+
+FORMAT = Format("rlctl agent", 1)
+
+
+class AgentInfo(Settings):
+    game: dict[str, Any]
+    spec: GameSpec
+    algo: dict[str, Any]
+    network: NetworkSettings
+    latency_ms: float | None = None
+    steps: int = 0
+    score: float | None = None  # The evaluation that picked it as a run's best.
+
+    @classmethod
+    def of(cls, plan: Plan, steps: int) -> "AgentInfo":
+        shared = {name: getattr(plan.config, name) for name in ("game", "algo", "network", "latency_ms")}
+        return cls(spec=plan.spec, steps=steps, **shared)
+
+
+@dataclass(frozen=True)
+class AgentFile:
+    info: AgentInfo
+    arrays: dict[str, Array]
+    source: str = "the agent"
+
+    @classmethod
+    def read(cls, path: Path) -> "AgentFile":
+        return cls._parse(*FORMAT.read(path), str(path))
+
+    @classmethod
+    def from_bytes(cls, content: bytes, source: str = "the snapshot") -> "AgentFile":
+        return cls._parse(*FORMAT.from_bytes(content, source), source)
+
+    @classmethod
+    def _parse(cls, arrays: dict[str, Array], data: Any, source: str) -> "AgentFile":
+        try:
+            return cls(AgentInfo.parse(data), arrays, source)
+        except BadSetting as error:
+            raise RlctlError(f"{source} is damaged: {error}") from None
+
+    def write(self, path: Path) -> None:
+        FORMAT.write(path, self.arrays, self.info.model_dump(mode="json"))
+
+    def to_bytes(self) -> bytes:
+        return FORMAT.to_bytes(self.arrays, self.info.model_dump(mode="json"))
+
+    @cached_property
+    def algorithm(self) -> Algorithm:
+        return algorithms.make(self.info.algo, self.info.network, self.info.spec)
+
+    @cached_property
+    def network(self) -> "Network":
+        network = self.algorithm.network().requires_grad_(False)
+        try:
+            network.load_arrays(self.arrays)
+        except RuntimeError:
+            raise RlctlError(f"{self.source} is damaged: its weights do not fit its network") from None
+        return network
+
+    def player(self, spec: GameSpec, slots: int) -> Player:
+        self.check_plays(spec)
+        return self.algorithm.player(self.network, slots)
+
+    def check_plays(self, spec: GameSpec) -> None:
+        own = self.info.spec
+        same = ("seats", "heads", "observation_shape", "observation_space", "action_start")
+        if any(getattr(own, name) != getattr(spec, name) for name in same):
+            raise RlctlError(
+                f"{self.source} was trained on {own.name} ({own.observation_size} values seen, {own.choices} actions), "
+                f"and its spaces do not fit {spec.name} ({spec.observation_size} and {spec.choices})"
+            )
+
+    def check_continues_as(self, plan: Plan) -> None:
+        self.check_plays(plan.spec)
+        if type(self.algorithm) is not type(plan.algorithm):
+            raise RlctlError(f"{self.source} is a {self.info.algo['name']} agent, not {plan.config.algo['name']}")
+        for key, value in self.info.network:
+            if getattr(plan.config.network, key) != value:
+                raise RlctlError(f"network.{key} must stay {value} to start from {self.source}")

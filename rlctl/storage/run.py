@@ -1,0 +1,127 @@
+"""A run's folder."""
+
+import fcntl
+import importlib.metadata
+import itertools
+import platform
+import re
+import secrets
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from rlctl.config.plan import Plan
+from rlctl.errors import RlctlError
+from rlctl.storage.agent import AgentFile
+from rlctl.storage.files import Format, read_json, replacing, write_json
+
+VERSION = 1
+CHECKPOINT = Format("rlctl checkpoint", 1)
+REPLAY_SNAPSHOT = Format("rlctl replay snapshot", 1)
+LIBRARIES = ("rlctl", "torch", "numpy", "numba", "gymnasium", "grpcio", "pyzmq", "safetensors")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def create(cls, out: Path | None, plan: Plan, start: AgentFile | None = None) -> "RunFolder":
+        run = cls((out or _unused_folder(plan.spec.name)).resolve())
+        if run.manifest.exists():
+            raise RlctlError(f"{out} already holds a run; continue it with `rlctl resume {out}`, or pick another --out")
+        if run.path.is_file():
+            raise RlctlError(f"{out} is a file; pick another --out")
+        for path in (
+            run.path / "agents",
+            run.secret_file,
+            run.start_agent,
+            run.checkpoint,
+            run.replay_snapshot,
+            run.result,
+        ):
+            if path.exists():
+                raise RlctlError(f"{out} already holds {path.name}, which a run would overwrite; pick another --out")
+        (run.path / "agents").mkdir(parents=True)  # Of two commands that race for one folder, the second fails here.
+        if start:
+            start.write(run.start_agent)
+        versions = {"python": platform.python_version()} | {
+            name: importlib.metadata.version(name) for name in LIBRARIES
+        }
+        write_json(run.manifest, {"version": VERSION, "libraries": versions, **plan.as_data()})
+        return run
+
+    @classmethod
+    def open(cls, path: Path) -> "RunFolder":
+        run = cls(path.resolve())
+        if not run.manifest.is_file():
+            raise RlctlError(f"{path} is not a run folder: it has no {run.manifest.name}")
+        return run
+
+    def plan(self) -> Plan:
+        stored = read_json(self.manifest)
+        if stored.get("version") != VERSION:
+            raise RlctlError(f"{self.manifest} has format version {stored.get('version')}; this rlctl reads {VERSION}")
+        return Plan.parse(stored)
+
+    def secret(self) -> str:
+        """Made on first use, so a folder that was shared without it can still be resumed."""
+        if not self.secret_file.exists():
+            with replacing(self.secret_file) as partial:
+                partial.touch(mode=0o600)
+                partial.write_text(secrets.token_urlsafe(32))
+        return self.secret_file.read_text().strip()
+
+    def lock(self, role: str, patience: float = 2.0) -> IO[Any]:
+        """Held until the file is closed or the process ends. `patience` lets a process that was just killed go."""
+        (self.path / "locks").mkdir(exist_ok=True)
+        file = (self.path / "locks" / role).open("w")
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return file
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    file.close()
+                    raise RlctlError(f"{self.path} is live, and already has a {role}") from None
+                time.sleep(0.05)
+
+    def agent(self, name: str) -> Path:
+        return self.path / "agents" / f"{name}.safetensors"
+
+    @property
+    def manifest(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def secret_file(self) -> Path:
+        return self.path / "secret"
+
+    @property
+    def start_agent(self) -> Path:
+        return self.path / "start.safetensors"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.safetensors"
+
+    @property
+    def replay_snapshot(self) -> Path:
+        return self.path / "replay.safetensors"
+
+    @property
+    def result(self) -> Path:
+        return self.path / "result.json"
+
+
+def _unused_folder(game: str) -> Path:
+    stem = re.sub(r"\W+", "-", game.rpartition("/")[2])
+    for number in itertools.count(1):
+        try:
+            (folder := Path("runs", f"{stem}-{number}")).mkdir(parents=True)
+            return folder
+        except FileExistsError:
+            continue
+    raise AssertionError

@@ -1,0 +1,168 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Nothing(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Run(_message.Message):
+    __slots__ = ("folder", "plan_json")
+    FOLDER_FIELD_NUMBER: _ClassVar[int]
+    PLAN_JSON_FIELD_NUMBER: _ClassVar[int]
+    folder: str
+    plan_json: str
+    def __init__(self, folder: _Optional[str] = ..., plan_json: _Optional[str] = ...) -> None: ...
+
+class Member(_message.Message):
+    __slots__ = ("id", "role", "host", "pid", "version", "addresses")
+    class AddressesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    ID_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    HOST_FIELD_NUMBER: _ClassVar[int]
+    PID_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    ADDRESSES_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    role: str
+    host: str
+    pid: int
+    version: str
+    addresses: _containers.ScalarMap[str, str]
+    def __init__(self, id: _Optional[str] = ..., role: _Optional[str] = ..., host: _Optional[str] = ..., pid: _Optional[int] = ..., version: _Optional[str] = ..., addresses: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class Welcome(_message.Message):
+    __slots__ = ("id", "seed", "orders")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    ORDERS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    seed: _containers.RepeatedScalarFieldContainer[int]
+    orders: Orders
+    def __init__(self, id: _Optional[str] = ..., seed: _Optional[_Iterable[int]] = ..., orders: _Optional[_Union[Orders, _Mapping]] = ...) -> None: ...
+
+class Beat(_message.Message):
+    __slots__ = ("member", "counts", "gauges")
+    class CountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class GaugesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    MEMBER_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    GAUGES_FIELD_NUMBER: _ClassVar[int]
+    member: Member
+    counts: _containers.ScalarMap[str, float]
+    gauges: _containers.ScalarMap[str, float]
+    def __init__(self, member: _Optional[_Union[Member, _Mapping]] = ..., counts: _Optional[_Mapping[str, float]] = ..., gauges: _Optional[_Mapping[str, float]] = ...) -> None: ...
+
+class Orders(_message.Message):
+    __slots__ = ("finishing", "replay_address", "heartbeat_seconds")
+    FINISHING_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    HEARTBEAT_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    finishing: bool
+    replay_address: str
+    heartbeat_seconds: float
+    def __init__(self, finishing: bool = ..., replay_address: _Optional[str] = ..., heartbeat_seconds: _Optional[float] = ...) -> None: ...
+
+class Status(_message.Message):
+    __slots__ = ("folder", "game", "algo", "device", "finishing", "steps", "updates", "replay_size", "seconds", "score", "best_score", "services")
+    FOLDER_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    ALGO_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
+    FINISHING_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    UPDATES_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_SIZE_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    BEST_SCORE_FIELD_NUMBER: _ClassVar[int]
+    SERVICES_FIELD_NUMBER: _ClassVar[int]
+    folder: str
+    game: str
+    algo: str
+    device: str
+    finishing: bool
+    steps: int
+    updates: int
+    replay_size: int
+    seconds: float
+    score: float
+    best_score: float
+    services: _containers.RepeatedCompositeFieldContainer[Member]
+    def __init__(self, folder: _Optional[str] = ..., game: _Optional[str] = ..., algo: _Optional[str] = ..., device: _Optional[str] = ..., finishing: bool = ..., steps: _Optional[int] = ..., updates: _Optional[int] = ..., replay_size: _Optional[int] = ..., seconds: _Optional[float] = ..., score: _Optional[float] = ..., best_score: _Optional[float] = ..., services: _Optional[_Iterable[_Union[Member, _Mapping]]] = ...) -> None: ...
+
+class SnapshotName(_message.Message):
+    __slots__ = ("policy", "name")
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    policy: int
+    name: str
+    def __init__(self, policy: _Optional[int] = ..., name: _Optional[str] = ...) -> None: ...
+
+class Snapshot(_message.Message):
+    __slots__ = ("agent", "steps", "seconds", "final", "best_score", "target_score", "target_reached")
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    FINAL_FIELD_NUMBER: _ClassVar[int]
+    BEST_SCORE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_SCORE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_REACHED_FIELD_NUMBER: _ClassVar[int]
+    agent: bytes
+    steps: int
+    seconds: float
+    final: bool
+    best_score: float
+    target_score: float
+    target_reached: bool
+    def __init__(self, agent: _Optional[bytes] = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., final: bool = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ...) -> None: ...
+
+class Evaluation(_message.Message):
+    __slots__ = ("policy", "verdict", "score", "ci95", "games", "steps", "agent")
+    class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        NOTED: _ClassVar[Evaluation.Verdict]
+        BEST: _ClassVar[Evaluation.Verdict]
+        TARGET_REACHED: _ClassVar[Evaluation.Verdict]
+        FINAL: _ClassVar[Evaluation.Verdict]
+    NOTED: Evaluation.Verdict
+    BEST: Evaluation.Verdict
+    TARGET_REACHED: Evaluation.Verdict
+    FINAL: Evaluation.Verdict
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    CI95_FIELD_NUMBER: _ClassVar[int]
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    policy: int
+    verdict: Evaluation.Verdict
+    score: float
+    ci95: float
+    games: int
+    steps: int
+    agent: bytes
+    def __init__(self, policy: _Optional[int] = ..., verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., steps: _Optional[int] = ..., agent: _Optional[bytes] = ...) -> None: ...

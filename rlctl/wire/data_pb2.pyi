@@ -1,0 +1,63 @@
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Envelope(_message.Message):
+    __slots__ = ("policy", "unroll", "credit", "weights", "batch", "demand")
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    UNROLL_FIELD_NUMBER: _ClassVar[int]
+    CREDIT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    DEMAND_FIELD_NUMBER: _ClassVar[int]
+    policy: int
+    unroll: Unroll
+    credit: Weights
+    weights: Weights
+    batch: Batch
+    demand: Demand
+    def __init__(self, policy: _Optional[int] = ..., unroll: _Optional[_Union[Unroll, _Mapping]] = ..., credit: _Optional[_Union[Weights, _Mapping]] = ..., weights: _Optional[_Union[Weights, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., demand: _Optional[_Union[Demand, _Mapping]] = ...) -> None: ...
+
+class Unroll(_message.Message):
+    __slots__ = ("rows", "sequence", "weights_updates")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_UPDATES_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    sequence: int
+    weights_updates: int
+    def __init__(self, rows: _Optional[int] = ..., sequence: _Optional[int] = ..., weights_updates: _Optional[int] = ...) -> None: ...
+
+class Weights(_message.Message):
+    __slots__ = ("updates", "episodes")
+    UPDATES_FIELD_NUMBER: _ClassVar[int]
+    EPISODES_FIELD_NUMBER: _ClassVar[int]
+    updates: int
+    episodes: int
+    def __init__(self, updates: _Optional[int] = ..., episodes: _Optional[int] = ...) -> None: ...
+
+class Batch(_message.Message):
+    __slots__ = ("windows", "epoch", "sequence", "new_steps", "new_episodes")
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    NEW_STEPS_FIELD_NUMBER: _ClassVar[int]
+    NEW_EPISODES_FIELD_NUMBER: _ClassVar[int]
+    windows: int
+    epoch: int
+    sequence: int
+    new_steps: int
+    new_episodes: int
+    def __init__(self, windows: _Optional[int] = ..., epoch: _Optional[int] = ..., sequence: _Optional[int] = ..., new_steps: _Optional[int] = ..., new_episodes: _Optional[int] = ...) -> None: ...
+
+class Demand(_message.Message):
+    __slots__ = ("windows", "epoch", "sequence")
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    windows: int
+    epoch: int
+    sequence: int
+    def __init__(self, windows: _Optional[int] = ..., epoch: _Optional[int] = ..., sequence: _Optional[int] = ...) -> None: ...

@@ -1,0 +1,95 @@
+"""A service's place in a run: it joins the learner, heartbeats from a thread, and leaves."""
+
+import os
+import socket
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+import rlctl
+from rlctl.errors import RlctlError
+from rlctl.process import Interrupt
+from rlctl.storage.run import RunFolder
+from rlctl.wire import control_pb2 as pb
+from rlctl.wire.client import LearnerClient, plan_of
+from rlctl.wire.registry import NotLive, Target
+
+PATIENCE_SECONDS = 60.0  # How long a learner may take to start, or to come back.
+
+
+def this_process(role: str, addresses: Mapping[str, str] | None = None) -> pb.Member:
+    return pb.Member(
+        role=role, host=socket.gethostname(), pid=os.getpid(), version=rlctl.__version__, addresses=addresses
+    )
+
+
+class Membership:
+    def __init__(self, role: str, target: Target, interrupt: Interrupt) -> None:
+        self.learner = LearnerClient(target)
+        self.gauges: Callable[[], Mapping[str, float]] = dict  # Sent with each heartbeat.
+        self.orders = pb.Orders()
+        self._member = this_process(role)
+        self._interrupt = interrupt
+        self._counts: Counter[str] = Counter()
+        self._counts_lock = threading.Lock()
+        self._failure: RlctlError | None = None
+        self._left = threading.Event()
+        run = self.call("Describe")
+        self.plan = plan_of(run)
+        self.run = RunFolder(Path(run.folder))
+
+    def join(self, addresses: Mapping[str, str] | None = None) -> Self:
+        self._member.addresses.update(addresses or {})
+        welcome = self.call("Join", self._member)
+        self._member.id, self.seed, self.orders = welcome.id, list(welcome.seed), welcome.orders
+        self._heart = threading.Thread(target=self._beat, daemon=True)
+        self._heart.start()
+        return self
+
+    def call(self, method: str, request: Any = None) -> Any:
+        """Call the learner, and wait for it if it is away."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return self.learner.call(method, request, timeout=20)
+            except NotLive:
+                if self._interrupt.received:
+                    raise SystemExit from None
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+    @property
+    def staying(self) -> bool:
+        """False once this process has been told to stop. Raises if the learner is lost."""
+        if self._failure:
+            raise self._failure
+        return not self._interrupt.received
+
+    @property
+    def training(self) -> bool:
+        return self.staying and not self.orders.finishing
+
+    def count(self, **amounts: float) -> None:
+        with self._counts_lock:
+            self._counts.update(amounts)
+
+    def _beat(self) -> None:
+        while not self._left.wait(self.orders.heartbeat_seconds if self.orders.replay_address else 0.02):
+            with self._counts_lock:
+                counts, self._counts = self._counts, Counter()
+            try:
+                self.orders = self.call("Heartbeat", pb.Beat(member=self._member, counts=counts, gauges=self.gauges()))
+            except RlctlError as error:
+                self._failure = error
+                return
+
+    def close(self) -> None:
+        self._left.set()
+        self._heart.join(timeout=1)
+        with suppress(RlctlError):
+            self.learner.call("Leave", self._member, timeout=2)

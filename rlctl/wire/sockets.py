@@ -1,0 +1,97 @@
+"""The data plane's ZeroMQ sockets. `protos/data.proto` gives the messages."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import zmq
+from google.protobuf.message import DecodeError
+
+from rlctl.arrays import Array
+from rlctl.wire import MAX_MESSAGE_BYTES
+from rlctl.wire.columns import Malformed
+from rlctl.wire.data_pb2 import Envelope
+
+USER = "rlctl"
+QUEUED_MESSAGES = 64  # Per peer. Credits keep far fewer in flight, so a queue fills only when its peer is gone.
+EMPTY = np.zeros(0, np.uint8)
+
+
+def _socket(context: zmq.Context[Any], kind: int) -> zmq.Socket[bytes]:
+    socket: zmq.Socket[bytes] = context.socket(kind)
+    socket.linger = 0
+    socket.sndhwm = socket.rcvhwm = QUEUED_MESSAGES
+    socket.maxmsgsize = MAX_MESSAGE_BYTES
+    return socket
+
+
+def _parse(frames: list[zmq.Frame]) -> tuple[Envelope, Array]:
+    if len(frames) != 2:
+        raise Malformed(f"a message has 2 frames, not {len(frames)}")
+    try:
+        envelope = Envelope.FromString(frames[0].bytes)
+    except DecodeError as error:
+        raise Malformed(str(error)) from None
+    payload = np.frombuffer(frames[1].buffer, np.uint8)
+    # A small frame lies at any offset of ZeroMQ's read buffer, and kernels need aligned arrays.
+    return envelope, payload.copy() if payload.ctypes.data % 8 else payload
+
+
+class Dealer:
+    """A connection to the replay server. It never blocks: what is lost with a peer is asked for again."""
+
+    def __init__(self, secret: str) -> None:
+        self.address = ""
+        self._context = zmq.Context()
+        self._socket = _socket(self._context, zmq.DEALER)
+        self._socket.plain_username, self._socket.plain_password = USER.encode(), secret.encode()
+
+    def follow(self, address: str) -> None:
+        if address and address != self.address:
+            if self.address:
+                self._socket.disconnect(f"tcp://{self.address}")
+            self._socket.connect(f"tcp://{address}")
+            self.address = address
+
+    def send(self, envelope: Envelope, payload: Array = EMPTY) -> None:
+        """`payload` must not change afterwards."""
+        with suppress(zmq.Again):
+            self._socket.send(envelope.SerializeToString(), zmq.NOBLOCK | zmq.SNDMORE)
+            self._socket.send(payload, zmq.NOBLOCK, copy=False)
+
+    def receive(self, seconds: float) -> tuple[Envelope, Array] | None:
+        return _parse(self._socket.recv_multipart(copy=False)) if self._socket.poll(int(1000 * seconds)) else None
+
+    def close(self) -> None:
+        self._context.destroy()
+
+
+class Router:
+    """The replay server's end. Peers that lack the secret are never heard."""
+
+    def __init__(self, secret: str) -> None:
+        from zmq.auth.thread import ThreadAuthenticator
+
+        self._context = zmq.Context()
+        self._authenticator = ThreadAuthenticator(self._context)
+        self._authenticator.start()
+        self._authenticator.configure_plain(passwords={USER: secret})
+        self._socket = _socket(self._context, zmq.ROUTER)
+        self._socket.plain_server = True
+
+    def bind(self, host: str, port: int) -> int:
+        self._socket.bind(f"tcp://{host}:{port}")
+        return int(self._socket.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
+
+    def send(self, peer: bytes, envelope: Envelope, payload: Array = EMPTY) -> None:
+        self._socket.send_multipart([peer, envelope.SerializeToString(), payload], copy=False)
+
+    def receive(self, seconds: float) -> tuple[bytes, Envelope, Array] | None:
+        if not self._socket.poll(int(1000 * seconds)):
+            return None
+        peer, *frames = self._socket.recv_multipart(copy=False)
+        return peer.bytes, *_parse(frames)
+
+    def close(self) -> None:
+        self._authenticator.stop()
+        self._context.destroy()
