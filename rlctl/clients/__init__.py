@@ -1,0 +1,1 @@
+"""Whatever shows scenes. Nothing here knows any game."""
