@@ -1,0 +1,94 @@
+"""The duel's speed on one core, and how sound it is, beside the targets. Every player is at 230 ms."""
+
+import argparse
+import time
+from functools import partial
+
+import numpy as np
+
+from rlctl.arena import Arena
+from rlctl.arrays import Indices, draw_seeds
+from rlctl.games import duel
+from rlctl.games.base import GameSpec
+from rlctl.games.duel.layout import OPTIONS, SKILL_HEAD, TICK_SECONDS
+from rlctl.matches import PlayerMaker, Results, play
+from rlctl.players.base import Player
+from rlctl.players.latency import with_latency
+from rlctl.players.random import RandomPlayer
+
+INSTANCES, TICKS, REPEATS = 256, 200, 20
+PLAYERS: dict[str, PlayerMaker] = {**duel.SCRIPTS, "random": RandomPlayer}
+PAIRINGS = (
+    ("hard", "random", "99%"),
+    ("hard", "spam", "90%"),
+    ("hard", "flee", "90%"),
+    ("hard", "normal", "80%"),
+    ("hard", "easy", "-"),
+    ("hard", "hard", "-"),
+    ("normal", "easy", "75%"),
+    ("normal", "normal", "-"),
+)
+
+
+class RecordedDuel(duel.Duel):
+    """Keeps its actions, so that real fights can be timed without their players."""
+
+    def __init__(self) -> None:
+        super().__init__(INSTANCES, duel.Options())
+        self.actions: list[Indices] = []
+        self.usable: list[float] = []
+
+    def land_early(self, slots: Indices, actions: Indices) -> None:
+        """Dropped, so that the record is complete."""
+
+    def step(self, actions: Indices) -> None:
+        self.actions.append(actions)
+        self.usable.append(self.mask[self.acting[..., SKILL_HEAD], 1:OPTIONS].sum(axis=1).mean())
+        super().step(actions)
+
+
+def delayed(name: str, spec: GameSpec, slots: int) -> Player:
+    return with_latency(PLAYERS[name](spec, slots), spec, None)
+
+
+def match(first: str, second: str, games: int) -> Results:
+    players = [partial(delayed, first), partial(delayed, second)]
+    return play(lambda count: duel.make(count, duel.Options()), players, games, seed=0)
+
+
+def speed() -> None:
+    game, instances = RecordedDuel(), np.arange(INSTANCES)
+    arena = Arena(game, [delayed("normal", game.spec, 2 * INSTANCES)], np.random.default_rng(0))
+    arena.start(instances)
+    for _ in range(TICKS):
+        arena.tick()
+    started = time.process_time()
+    for _ in range(REPEATS):
+        game.reset(instances, draw_seeds(np.random.default_rng(0), INSTANCES))
+        for actions in game.actions:
+            duel.Duel.step(game, actions)
+    rate = REPEATS * int(game.fighters["clock"][:, 0].sum()) / (time.process_time() - started)
+    print(f"ticks/s: {rate:,.0f} (target 1,000,000)")
+    print(f"skills in the mask when there is a choice: {np.mean(game.usable):.1f} (target about 8)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=2000, help="games a pairing")
+    parser.add_argument("--mirror-games", type=int, default=10_000)
+    arguments = parser.parse_args()
+    speed()
+    scores = match("hard", "hard", arguments.mirror_games).scores
+    first_seat = np.where(np.arange(len(scores)) % 2, -scores, scores)
+    print(f"first seat's share of {len(scores):,} mirror matches: {(first_seat.mean() + 1) / 2:.1%} (target 48-52%)")
+    for first, second, target in PAIRINGS:
+        results = match(first, second, arguments.games)
+        print(
+            f"{first} beats {second}: {(results.scores > 0).mean():.1%} (target {target}); "
+            f"{results.ticks.mean() * TICK_SECONDS:.0f} s, {results.stats['distance'].mean():.1f} m apart, "
+            f"{results.stats['timed_out'].mean():.1%} timed out"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""The duel as a `Game`: its options, its arrays, and the kernels that fill them."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from rlctl.arrays import Indices, Seeds
+from rlctl.config.base import Settings
+from rlctl.games.base import Game, GameSpec, Head
+from rlctl.games.duel import layout
+from rlctl.games.duel.drawing import draw
+from rlctl.games.duel.observation import observe
+from rlctl.games.duel.rules import fill_masks, place_fighters, step_fighters
+from rlctl.games.duel.skills import PACKAGED_SKILLS, Skill, load_skills, skill_table
+from rlctl.scene import Scene
+
+
+class Options(Settings):
+    skills: str | None = Field(default=None, description="Path of a TOML skill file to use instead of the packaged one")
+
+
+def _spec(skills: list[Skill]) -> GameSpec:
+    totals = (name for name in layout.STATS.names or () if name != "uses")
+    return GameSpec(
+        name="duel",
+        seats=2,
+        heads=(
+            Head(name="skill", size=layout.OPTIONS, idle=layout.NO_OP),
+            Head(name="move", size=len(layout.MOVES), idle=layout.STAND, learned=layout.LEARNED_MOVES, hold_ticks=10),
+        ),
+        observation_shape=(layout.OBSERVATION_SIZE,),
+        observation_scaled=True,
+        tick_seconds=layout.TICK_SECONDS,
+        latency_ms=230,
+        stats=(*totals, *(f"skill.{skill.name}" for skill in skills)),
+        signals=layout.SIGNALS.names or (),
+        rules={"skills": [skill.model_dump(exclude_defaults=True) for skill in skills]},
+    )
+
+
+class Duel(Game):
+    def __init__(self, count: int, options: Options) -> None:
+        self.skills = load_skills(PACKAGED_SKILLS if options.skills is None else Path(options.skills).expanduser())
+        super().__init__(_spec(self.skills), count)
+        self.fighters = np.zeros((count, 2), layout.FIGHTER)
+        self.seen = self.observation.view(layout.OBSERVATION)[..., 0]  # The same memory, with named fields.
+        self._table = skill_table(self.skills)
+        self._cooldown_rates = np.array([1 / skill.cooldown for skill in self.skills], np.float32)
+        signals, stats = self.signals.view(layout.SIGNALS)[..., 0], self.stats.view(layout.STATS)[..., 0]
+        self._outputs = (signals, stats, self.reward, self.score, self.terminated)
+
+    def reset(self, instances: Indices, seeds: Seeds) -> None:
+        for array in (self.fighters.view(np.uint8), self.signals, self.stats, self.reward, self.score, self.terminated):
+            array[instances] = 0
+        place_fighters(instances, np.array(seeds, np.uint64), self.fighters)
+        self._show(instances)
+
+    def land_early(self, slots: Indices, actions: Indices) -> None:
+        # The older move needs no keeping: the newer one replaces it within the tick.
+        self.fighters.reshape(-1)["early_skill"][slots] = actions[:, layout.SKILL_HEAD]
+
+    def step(self, actions: Indices) -> None:
+        running = (~self.terminated).nonzero()[0]
+        step_fighters(running, actions, self.fighters, self._table, layout.MOVES, *self._outputs)
+        self._show(running)
+
+    def scene(self, instance: int) -> Scene:
+        return draw(self.fighters[instance], self.skills, bool(self.terminated[instance]))
+
+    def _show(self, instances: Indices) -> None:
+        fill_masks(instances, self.fighters, self._table, self.delay, self.mask, self.acting)
+        observe(instances, self.fighters, self._table, self._cooldown_rates, self.seen)
