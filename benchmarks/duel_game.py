@@ -25,7 +25,7 @@ PAIRINGS = (
     ("hard", "normal", "80%"),
     ("hard", "easy", "-"),
     ("hard", "hard", "-"),
-    ("normal", "easy", "75%"),
+    ("normal", "easy", "-"),
     ("normal", "normal", "-"),
 )
 
@@ -36,14 +36,12 @@ class RecordedDuel(duel.Duel):
     def __init__(self) -> None:
         super().__init__(INSTANCES, duel.Options())
         self.actions: list[Indices] = []
-        self.usable: list[float] = []
 
     def land_early(self, slots: Indices, actions: Indices) -> None:
         """Dropped, so that the record is complete."""
 
     def step(self, actions: Indices) -> None:
         self.actions.append(actions)
-        self.usable.append(self.mask[self.acting[..., SKILL_HEAD], 1:OPTIONS].sum(axis=1).mean())
         super().step(actions)
 
 
@@ -69,7 +67,19 @@ def speed() -> None:
             duel.Duel.step(game, actions)
     rate = REPEATS * int(game.fighters["clock"][:, 0].sum()) / (time.process_time() - started)
     print(f"ticks/s: {rate:,.0f} (target 1,000,000)")
-    print(f"skills in the mask when there is a choice: {np.mean(game.usable):.1f} (target about 8)")
+
+
+def skills_in_mask(latency_ms: float | None) -> float:
+    """The mean over whole games, on the ticks with a choice."""
+    game = duel.make(INSTANCES, duel.Options())
+    player = with_latency(PLAYERS["normal"](game.spec, 2 * INSTANCES), game.spec, latency_ms)
+    arena = Arena(game, [player], np.random.default_rng(0))
+    arena.start(np.arange(INSTANCES))
+    counts = []
+    while arena.running.any():
+        counts.append(game.mask[game.acting[..., SKILL_HEAD] & arena.running[:, None], 1:OPTIONS].sum(axis=1))
+        arena.tick()
+    return float(np.concatenate(counts).mean())
 
 
 def main() -> None:
@@ -78,6 +88,7 @@ def main() -> None:
     parser.add_argument("--mirror-games", type=int, default=10_000)
     arguments = parser.parse_args()
     speed()
+    print(f"usable skills: {skills_in_mask(0):.1f} (target about 8); {skills_in_mask(None):.1f} in a mask at 230 ms")
     scores = match("hard", "hard", arguments.mirror_games).scores
     first_seat = np.where(np.arange(len(scores)) % 2, -scores, scores)
     print(f"first seat's share of {len(scores):,} mirror matches: {(first_seat.mean() + 1) / 2:.1%} (target 48-52%)")

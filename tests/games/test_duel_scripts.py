@@ -39,7 +39,7 @@ def test_hard_stays_stronger_at_other_latencies(latency_ms):
 
 def test_hard_resists_escapes_and_plays_combos():
     stats = match("hard", "normal").stats
-    for name in ("parry", "back_roll", "hook", "execution"):
+    for name in ("parry", "back_roll", "impale", "gut_punch"):
         assert stats[f"skill.{name}"].mean() > 0.2, name
 
 

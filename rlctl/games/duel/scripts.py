@@ -50,43 +50,45 @@ PLAN_TICKS = 30  # The longest that a fighter keeps to a distance and a side.
 
 
 class Habits(NamedTuple):
+    """The defaults are `hard`'s, from a search against close-, mid- and long-range variants of itself."""
+
     kind: int = THINKER
     attention: float = 1.0  # The chance of using a skill at all on a tick.
     reflex: float = 1.0  # The chance of noticing a wind-up.
-    whim: float = 0.0  # The most that chance adds to a skill's worth.
-    patience: float = 1.0  # The least worth for which it uses a skill.
-    closest: float = 1.5  # It picks its distance between these two.
-    furthest: float = 2.0
-    escape_ticks: float = 6.0  # It spends an escape only to save this much of a status.
-    control_worth: float = 3.0  # HP per tick of a status that it inflicts.
-    gamble: float = 0.5  # How often it expects a telegraphed attack on a free opponent to land.
-    tick_cost: float = 2.0  # HP per tick for which a skill keeps it busy.
-    sp_worth: float = 0.6  # HP per SP, when it has none.
-    opening: float = 0.3  # What it adds to `gamble` when it has just seen the opponent spend a counter.
-    block_worth: float = 30.0  # HP, for stopping all of a blow that is not crowd control.
-    combo_worth: float = 5.0  # HP, for a follow-up that would otherwise close.
-    dodges: float = 1.0  # The chance of walking out of a wind-up that it has noticed.
-    retreat_worth: float = 0.0  # HP, for a leap back to the distance that it wants.
-    bait_worth: float = 0.0  # HP, for a feint while the opponent may have a counter.
+    whim: float = 1.0  # The most that chance adds to a skill's worth.
+    patience: float = -18.0  # The least worth for which it uses a skill.
+    closest: float = 3.6  # It picks its distance between these two.
+    furthest: float = 4.8
+    escape_ticks: float = 12.0  # It spends an escape only to save this much of a status.
+    control_worth: float = 13.0  # HP per tick of a status that it inflicts.
+    gamble: float = 0.23  # How often it expects a telegraphed attack on a free opponent to land.
+    tick_cost: float = 7.0  # HP per tick for which a skill keeps it busy.
+    sp_worth: float = 1.1  # HP per SP, when it has none.
+    opening: float = 0.06  # What it adds to `gamble` when it has just seen the opponent spend a counter.
+    block_worth: float = 40.0  # HP, for stopping all of a blow that is not crowd control.
+    combo_worth: float = 17.0  # HP, for a follow-up that would otherwise close.
+    dodges: float = 0.85  # The chance of walking out of a wind-up that it has noticed.
+    retreat_worth: float = 37.0  # HP, for a leap back to the distance that it wants.
+    bait_worth: float = -20.0  # HP, for a feint while the opponent may have a counter.
 
 
 HABITS = {
-    "easy": Habits(attention=0.15, reflex=0.0, whim=60.0, furthest=6.0, escape_ticks=16.0),
-    "normal": Habits(attention=0.6, reflex=0.5, whim=25.0, patience=12.0, furthest=6.0, escape_ticks=2.0),
-    "hard": Habits(
-        whim=4.69,
-        patience=-2.05,
-        closest=1.91,
-        furthest=3.52,
-        escape_ticks=4.08,
-        control_worth=9.54,
-        gamble=0.23,
-        tick_cost=4.47,
-        sp_worth=0.86,
-        opening=0.23,
+    "easy": Habits(attention=0.2, reflex=0.0, whim=80.0, patience=20.0, closest=1.5, escape_ticks=16.0),
+    "normal": Habits(
+        attention=0.65,
+        reflex=0.6,
+        whim=30.0,
+        patience=0.0,
+        closest=1.5,
+        furthest=7.0,
+        escape_ticks=4.0,
+        control_worth=8.0,
+        tick_cost=5.0,
+        bait_worth=0.0,
     ),
-    "spam": Habits(kind=SPAMMER),
-    "flee": Habits(kind=RUNNER),
+    "hard": Habits(),
+    "spam": Habits(kind=SPAMMER, patience=0.0),
+    "flee": Habits(kind=RUNNER, patience=USEFUL),
 }
 
 MEMORY = np.dtype(
@@ -146,7 +148,7 @@ def _escape_worth(skill: np.void, seen: np.void, fight: Reading, habits: Habits)
     saved = _ticks(seen["own"]["status_left"]) - fight.latest
     in_danger = fight.gap < MELEE or seen["own"]["hp"] < LOW_HP
     if saved < habits.escape_ticks or not (in_danger or skill["cooldown"] <= CHEAP_ESCAPE):
-        return 0.0
+        return -URGENT
     return float(URGENT * (1 + 1 / skill["cooldown"]))
 
 
@@ -219,7 +221,7 @@ def _attack_worth(skill: np.void, seen: np.void, fight: Reading, habits: Habits)
 @kernel
 def _worth(skill: np.void, seen: np.void, fight: Reading, habits: Habits, luck: float) -> float:
     if habits.kind == SPAMMER:
-        return URGENT * luck + habits.patience
+        return luck
     if habits.kind == RUNNER:
         return URGENT if skill["role"] == ESCAPE and (skill["usable_in"] != FREE or fight.gap < MELEE) else 0.0
     if skill["usable_in"] != FREE:
