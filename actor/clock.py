@@ -4,7 +4,7 @@ import time
 
 
 class WallClock:
-    """Tick n is due n periods after the first, so lateness never adds up. A tick that is a whole period late is missed."""
+    """Tick n is due n periods after the first, so lateness never adds up. One that is a period late is missed."""
 
     def __init__(self, period: float) -> None:
         self._period = period

@@ -4,15 +4,17 @@ import numpy as np
 
 from rlctl import games
 from rlctl.arena import Arena
-from rlctl.arrays import Array
+from rlctl.arrays import Array, Indices
 from rlctl.config.plan import Plan
 from rlctl.decisions import Recorder
 from rlctl.players.latency import with_latency
 from rlctl.wire import data_pb2 as pb
 
+from .opponents import Draw, Opponents
+
 
 class Rollout:
-    def __init__(self, plan: Plan, policy: int, rng: np.random.Generator) -> None:
+    def __init__(self, plan: Plan, policy: int, draw: Draw, rng: np.random.Generator) -> None:
         config = plan.config
         self.game = games.make(config.game, config.actor.games)
         self.finished_scores: list[float] = []
@@ -20,11 +22,13 @@ class Rollout:
         self._unroll_rows = config.actor.unroll_rows
         self._network = plan.algorithm.network().requires_grad_(False)
         self._explorer = plan.algorithm.explorer(self._network, plan.slots)
-        self._recorder = Recorder(self.game, plan.layout, plan.max_unroll_rows, config.learner)
-        self._arena = Arena(
-            self.game, [with_latency(self._explorer, plan.spec, config.latency_ms)], rng, self._recorder
-        )
-        self._arena.start(np.arange(self.game.count))
+        style = plan.style(config.policies[policy])
+        self._recorder = Recorder(self.game, plan.layout, plan.max_unroll_rows, config.learner, style)
+        players = [with_latency(self._explorer, plan.spec, plan.latency_ms)]
+        self._opponents = Opponents(plan, players, draw, rng) if plan.spec.seats > 1 else None
+        self._own_seat = np.arange(self.game.count) % plan.spec.seats
+        self._arena = Arena(self.game, players, rng, self._recorder)
+        self._start(np.arange(self.game.count))
         self._weights_updates: int | None = None
         self._sequence = 0
 
@@ -36,8 +40,18 @@ class Rollout:
 
     def tick(self) -> None:
         if len(ended := self._arena.tick()):
-            self.finished_scores += self.game.score[ended, 0].tolist()
-            self._arena.start(ended)
+            scores = self.game.score[ended, self._own_seat[ended]]
+            self.finished_scores += scores.tolist()
+            if self._opponents:
+                self._opponents.settle(ended, np.sign(scores - self.game.score[ended, 1 - self._own_seat[ended]]))
+            self._start(ended)
+
+    def _start(self, instances: Indices) -> None:
+        if not self._opponents:
+            self._arena.start(instances)
+            return
+        opposite = np.arange(2) != self._own_seat[instances, None]
+        self._arena.start(instances, opposite * self._opponents.assign(instances)[:, None])
 
     @property
     def full(self) -> bool:

@@ -2,11 +2,13 @@
 
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 
 import numpy as np
 import torch
 
 from rlctl.process import Interrupt, Watchdog
+from rlctl.wire import control_pb2 as pb
 from rlctl.wire.membership import Membership
 from rlctl.wire.registry import Target
 from rlctl.wire.sockets import Dealer
@@ -24,7 +26,7 @@ def serve(target: Target, interrupt: Interrupt, realtime: bool = False) -> None:
         plan, rng = member.plan, np.random.default_rng(member.seed)
         watchdog = stack.enter_context(closing(Watchdog(plan.config.actor.hang_seconds)))
         clock = WallClock(plan.tick_seconds()) if realtime or plan.config.realtime else None
-        rollouts = [Rollout(plan, policy, rng) for policy in range(len(plan.config.policies))]
+        rollouts = [Rollout(plan, i, partial(_draw, member, name), rng) for i, name in enumerate(plan.config.policies)]
         for rollout in rollouts:
             stack.callback(rollout.game.close)
         actor = Actor(member, rollouts, stack.enter_context(closing(Dealer(member.learner.secret))))
@@ -35,6 +37,11 @@ def serve(target: Target, interrupt: Interrupt, realtime: bool = False) -> None:
                     member.count(missed_ticks=clock.wait())
                 actor.tick()
             watchdog.pet()
+
+
+def _draw(member: Membership, policy: str, results: list[pb.Record]) -> pb.Snapshot:
+    snapshot: pb.Snapshot = member.call("DrawOpponent", pb.OpponentRequest(policy=policy, results=results))
+    return snapshot
 
 
 class Actor:

@@ -1,6 +1,8 @@
 """The learner's gRPC service. `protos/control.proto` describes each call."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import grpc
 
@@ -49,30 +51,52 @@ class Control(LearnerServicer):
             updates=state.updates,
             replay_size=int(self._roster.gauges["replay_size"]),
             seconds=state.seconds,
-            score=state.score,
-            best_score=state.best_score,
+            score=state.keeper.score,
+            best_score=state.keeper.best_score,
+            ratings={policy: leader.elo for policy, leader in state.keeper.leaders.items()},
+            missed_ticks=int(self._roster.counts["missed_ticks"]),
             services=[self._itself, *self._roster.live()],
+        )
+
+    def DrawOpponent(self, request: pb.OpponentRequest, context: Context) -> pb.Snapshot:
+        if not self._state.pool or request.policy not in self._state.plan.config.policies:
+            context.abort(grpc.StatusCode.NOT_FOUND, "this run has no pool for that policy")
+        name, agent = self._state.pool.draw(request.policy, request.results)
+        return pb.Snapshot(name=name, agent=agent)
+
+    def GetStanding(self, request: pb.Nothing, context: Context) -> pb.Standing:
+        state = self._state
+        return pb.Standing(
+            finishing=state.finishing,  # Read first, so that what follows is final if this is true.
+            steps=state.steps,
+            seconds=state.seconds,
+            best_score=state.keeper.best_score,
+            target_score=state.stop.until_score,
+            target_reached=state.keeper.target_reached,
+            pool=state.pool.entries if state.pool else [],
         )
 
     def GetSnapshot(self, request: pb.SnapshotName, context: Context) -> pb.Snapshot:
         state = self._state
-        snapshot = pb.Snapshot(
-            final=state.finishing,  # Read before the weights, so that a final snapshot has the last ones.
-            steps=state.steps,
-            seconds=state.seconds,
-            best_score=state.best_score,
-            target_score=state.stop.until_score,
-            target_reached=state.target_reached,
-        )
-        is_best = request.name == "best"
-        snapshot.agent = state.run.agent("best").read_bytes() if is_best else state.policies[0].agent().to_bytes()
-        return snapshot
+        agent: bytes | None
+        if request.name == "latest":
+            agent = state.policies[0].agent(state.seconds).to_bytes()
+        elif request.name == "best":
+            agent = state.run.agent("best").read_bytes()
+        elif not (state.pool and (agent := state.pool.read(request.name))):
+            context.abort(grpc.StatusCode.NOT_FOUND, f"the pool has no snapshot {request.name}")
+        return pb.Snapshot(name=request.name, agent=agent)
 
     def Report(self, request: pb.Evaluation, context: Context) -> pb.Nothing:
-        try:
-            self._state.take(request)
-        except RlctlError as error:
-            context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
+        with _refusing(context):
+            self._state.keeper.take(request)
+        return pb.Nothing()
+
+    def KeepLeaders(self, request: pb.Leaders, context: Context) -> pb.Nothing:
+        with _refusing(context):
+            for rank, leader in enumerate(request.leaders):
+                agent = self.GetSnapshot(pb.SnapshotName(name=leader.name), context).agent
+                self._state.keeper.keep_leader(leader, agent, highest=rank == 0)
         return pb.Nothing()
 
     def _orders(self) -> pb.Orders:
@@ -87,3 +111,11 @@ def _check_version(member: pb.Member, context: Context) -> None:
     if member.version != rlctl.__version__:
         problem = f"it runs rlctl {rlctl.__version__}, and this {member.role} runs {member.version}"
         context.abort(grpc.StatusCode.FAILED_PRECONDITION, problem)
+
+
+@contextmanager
+def _refusing(context: Context) -> Iterator[None]:
+    try:
+        yield
+    except RlctlError as error:
+        context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))

@@ -11,8 +11,9 @@ def figures(state: RunState) -> dict[str, float]:
         "steps_total": state.steps,
         "updates_total": state.updates,
         "actors": sum(member.role == "actor" for member in state.roster.live()),
-        "score": state.score,
-        "best_score": state.best_score,
+        "score": state.keeper.score,
+        "best_score": state.keeper.best_score,
+        "best_rating": max((leader.elo for leader in state.keeper.leaders.values()), default=None),
     }
     values |= {f"actor_{name}_total": state.roster.counts[name] for name in ("games", "unrolls", "missed_ticks")}
     losses = [loss.item() for policy in state.policies if (loss := policy.trainer.figures.get("loss")) is not None]
@@ -28,7 +29,7 @@ class Logbook:
 
         self._state = state
         self._event = event_pb2.Event
-        self._writer = EventFileWriter(str(state.run.path / "tensorboard"), flush_secs=2)
+        self._writer = EventFileWriter(str(state.run.events), flush_secs=2)
         self._last = self._totals()
         # Tells TensorBoard to drop what an earlier learner logged after its last checkpoint.
         restart = event_pb2.SessionLog(status=event_pb2.SessionLog.START)
@@ -47,12 +48,13 @@ class Logbook:
         if new["seconds"] > 0:
             scalars |= {f"time/{name}_per_second": new[name] / new["seconds"] for name in ("steps", "updates")}
         if new["games"]:
-            scalars["score/training"] = new["score"] / new["games"]
+            scalars["training/score"] = new["score"] / new["games"]
         for policy in state.policies:
             scalars |= {f"{name}/{policy.name}": value.item() for name, value in policy.trainer.figures.items()}
-        evaluations, state.evaluations = state.evaluations, []
-        for evaluation in evaluations:
-            self._add(evaluation.steps, {"score/evaluation": evaluation.score})
+        scalars |= {f"rating/{policy}": leader.elo for policy, leader in state.keeper.leaders.items()}
+        while state.keeper.unlogged:
+            info, score = state.keeper.unlogged.pop(0)
+            self._add(info.steps * len(state.policies), {f"score/{info.policy}": score})
         self._add(state.steps, scalars)
 
     def _add(self, step: int, scalars: Mapping[str, float]) -> None:

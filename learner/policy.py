@@ -40,6 +40,6 @@ class Policy:
         self.weights: Floats = weights
         self._agent = self.trainer.average.vector(), self.steps
 
-    def agent(self) -> AgentFile:
+    def agent(self, seconds: float) -> AgentFile:
         vector, steps = self._agent
-        return AgentFile(AgentInfo.of(self._plan, steps), self.trainer.average.arrays(vector))
+        return AgentFile(AgentInfo.of(self._plan, self.name, steps, seconds), self.trainer.average.arrays(vector))

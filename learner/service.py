@@ -47,12 +47,17 @@ def serve(target: Target, interrupt: Interrupt, stop: Stop) -> None:
 
 
 def _train(state: RunState, feed: Feed, logbook: Logbook, interrupt: Interrupt) -> str:
-    checkpoints, logs = Chore(state.plan.config.learner.checkpoint_seconds, state.save), Chore(1, logbook.write)
+    config = state.plan.config
+    chores = [
+        Chore(config.learner.checkpoint_seconds, state.save),
+        # Their intervals grow with the run, so that logs and stored games grow only with its logarithm.
+        Chore(lambda: max(1, state.seconds / 1000), logbook.write),
+        Chore(lambda: max(config.league.snapshot_seconds, state.seconds / 100), state.add_snapshots),
+    ]
     while not (reason := "interrupt" if interrupt.received else state.stop_reason()):
         feed.train_on_next_batch()
-        checkpoints.run_if_due()
-        logs.seconds = max(1, state.seconds / 1000)  # The log grows with the logarithm of the run's length.
-        logs.run_if_due()
+        for chore in chores:
+            chore.run_if_due()
     state.finish()
     return reason
 
@@ -63,14 +68,14 @@ def _await_others(state: RunState) -> None:
     while True:
         now, roles = time.monotonic(), {member.role for member in state.roster.live()}
         evaluator_seen = now if "evaluator" in roles else evaluator_seen
-        scored = state.final or now > evaluator_seen + EVALUATOR_RESTART_SECONDS
+        scored = state.keeper.final or now > evaluator_seen + EVALUATOR_RESTART_SECONDS
         if scored and (not roles or now > started + 2 + 2 * state.roster.heartbeat_seconds):
             return
         time.sleep(0.01)
 
 
 def _write_result(state: RunState, reason: str) -> None:
-    final = state.final
+    final = state.keeper.final
     result = {
         "run": str(state.run.path),
         "agent": str(state.run.agent("best")),

@@ -1,19 +1,19 @@
 """All that the learner knows of its run, shared by the training loop and the control service."""
 
-import threading
 import time
-from dataclasses import replace
 
+import numpy as np
 import torch
 
 from rlctl.algorithms.trainer import choose_device
 from rlctl.config.schema import Stop
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import RunFolder
-from rlctl.wire import control_pb2 as pb
 
 from . import checkpoint
+from .keeper import Keeper
 from .policy import Policy
+from .pool import Pool
 from .roster import Roster
 
 
@@ -30,14 +30,14 @@ class RunState:
         restored = checkpoint.restore(run.checkpoint, self.policies) if run.checkpoint.exists() else (0.0, 0)
         self._earlier_seconds, self._starts = restored[0], restored[1] + 1
         self.roster = Roster(config.seed, self._starts)
-        self.best_score = AgentFile.read(best).info.score if (best := run.agent("best")).exists() else None
-        self.evaluations: list[pb.Evaluation] = []  # Not yet logged.
-        self.score: float | None = None
-        self.final: pb.Evaluation | None = None
-        self.target_reached = False
+        self.keeper = Keeper(run, config.policies if config.styles else [])
         self.finishing = False
         self._first_step: float | None = None
-        self._best_lock = threading.Lock()
+        self.pool = None
+        if self.plan.spec.seats > 1:
+            self.pool = Pool(run, config.league, np.random.default_rng([config.seed, self._starts]))
+            if len({entry.policy for entry in self.pool.entries}) < len(self.policies):
+                self.add_snapshots()
 
     @property
     def steps(self) -> int:
@@ -58,7 +58,7 @@ class RunState:
 
     def stop_reason(self) -> str | None:
         stop = self.stop
-        if self.target_reached:
+        if self.keeper.target_reached:
             return "score"
         if stop.steps and self.steps >= stop.steps:
             return "steps"
@@ -68,27 +68,16 @@ class RunState:
         self._earlier_seconds, self._first_step = self.seconds, None
         for policy in self.policies:
             policy.publish()
-        self.finishing = True
+        self.add_snapshots()
         self.save()
+        self.finishing = True
 
     def save(self) -> None:
         checkpoint.save(self.run.checkpoint, self.policies, self.seconds, self._starts)
-        latest = self.policies[0].agent()
-        latest.write(self.run.agent("latest"))
-        with self._best_lock:
-            if self.best_score is None:  # Until one has been scored, so that the folder always is a player.
-                latest.write(self.run.agent("best"))
+        self.keeper.keep_latest({policy.name: policy.agent(self.seconds) for policy in self.policies})
 
-    def take(self, evaluation: pb.Evaluation) -> None:
-        if evaluation.verdict in (pb.Evaluation.BEST, pb.Evaluation.TARGET_REACHED):
-            agent = AgentFile.from_bytes(evaluation.agent)
-            with self._best_lock:
-                scored = replace(agent, info=agent.info.model_copy(update={"score": evaluation.score}))
-                scored.write(self.run.agent("best"))
-                self.best_score = evaluation.score
-        self.target_reached |= evaluation.verdict == pb.Evaluation.TARGET_REACHED
-        if evaluation.verdict == pb.Evaluation.FINAL:
-            self.final = evaluation
-        else:
-            self.score = evaluation.score
-            self.evaluations.append(evaluation)
+    def add_snapshots(self) -> None:
+        if self.pool:
+            leaders = [leader.name for leader in self.keeper.leaders.values()]
+            for policy in self.policies:
+                self.pool.add(policy.name, policy.agent(self.seconds), protected=leaders)

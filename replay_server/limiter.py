@@ -2,7 +2,7 @@
 
 
 class Limiter:
-    """`debt` is how many rows the learner is behind: `ratio` times the steps inserted after warm-up, less those sampled.
+    """`debt` is the rows that the learner is behind: `ratio` times the steps inserted after warm-up, less samples.
 
     The learner samples while the debt is not negative. Actors get credit while it is under `slack`, counting unrolls
     already promised. Any debt allows one or the other, so the two cannot wait for each other.

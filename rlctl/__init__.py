@@ -1,4 +1,4 @@
-"""rlctl trains game-playing agents. `train` and `load` are imported on first use, so that the command starts quickly."""
+"""rlctl trains game-playing agents. Its functions are imported on first use, so that the command starts quickly."""
 
 from typing import TYPE_CHECKING, Any
 

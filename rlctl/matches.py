@@ -1,18 +1,20 @@
 """Playing a set number of games to their end, and summing them up."""
 
 import math
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rlctl.arena import Arena
-from rlctl.arrays import Array
+from rlctl.arrays import Array, Indices
 from rlctl.errors import RlctlError
 from rlctl.games.base import Game, GameSpec
-from rlctl.players.base import Player
+from rlctl.players.base import Choice, Player, View
+from rlctl.players.latency import Delayed
 
 GAMES_AT_ONCE = 256
 
@@ -22,18 +24,36 @@ PlayerMaker = Callable[[GameSpec, int], Player]  # From the game, and a number o
 
 @dataclass(frozen=True)
 class Results:
-    """One entry a game, from the first player's side."""
-
-    scores: Array
-    ticks: Array
-    stats: dict[str, Array]
+    spec: GameSpec
+    numbers: Indices  # Each game's place in its match.
+    ticks: Indices
+    all_scores: Array  # [games, players]
+    all_stats: Array  # [games, players, stats]
+    fingerprints: Array  # Equal for two games with two seats only if they began and went alike.
+    latency_ms: float = 0  # The first player's, as measured.
 
     def __len__(self) -> int:
-        return len(self.scores)
+        return len(self.ticks)
 
     def __add__(self, other: "Results") -> "Results":
-        stats = {name: np.append(values, other.stats[name]) for name, values in self.stats.items()}
-        return Results(np.append(self.scores, other.scores), np.append(self.ticks, other.ticks), stats)
+        names = ("numbers", "ticks", "all_scores", "all_stats", "fingerprints")
+        joined: Any = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
+        latency = np.average([self.latency_ms, other.latency_ms], weights=[self.ticks.sum(), other.ticks.sum()])
+        return Results(self.spec, **joined, latency_ms=float(latency))
+
+    @property
+    def scores(self) -> Array:
+        """The first player's, like all that follows."""
+        return self.all_scores[:, 0]
+
+    @property
+    def stats(self) -> dict[str, Array]:
+        return dict(zip(self.spec.stats, self.all_stats[:, 0].T, strict=True))
+
+    @property
+    def outcomes(self) -> Array:
+        """With two seats: 1 for a win, 0 for a draw and -1 for a loss."""
+        return np.asarray(np.sign(self.all_scores[:, 0] - self.all_scores[:, 1]), np.int64)
 
     @property
     def mean(self) -> float:
@@ -41,17 +61,53 @@ class Results:
 
     @property
     def ci95(self) -> float:
-        """Half the width of the mean's 95% interval, by the normal approximation; 0 for a single game."""
-        return 1.96 * float(self.scores.std(ddof=1)) / math.sqrt(len(self)) if len(self) > 1 else 0.0
+        return ci95(self.scores)
 
     def summary(self) -> dict[str, Any]:
-        return {
+        summary = {
             "games": len(self),
             "mean_score": self.mean,
             "ci95": self.ci95,
             "mean_ticks": float(self.ticks.mean()),
+            "ticks_ci95": ci95(self.ticks),
+            "mean_latency_ms": self.latency_ms,
             "stats": {name: float(values.mean()) for name, values in self.stats.items()},
         }
+        if self.spec.seats == 2:
+            losses, draws, wins = np.bincount(self.outcomes + 1, minlength=3).tolist()
+            summary |= {"wins": wins, "draws": draws, "losses": losses, "distinct_games": len(set(self.fingerprints))}
+        return summary
+
+
+def ci95(values: Array) -> float:
+    """Half the width of the mean's 95% interval, by the normal approximation; 0 for a single value."""
+    return 1.96 * float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0
+
+
+class _Fingerprints:
+    """An arena's witness that hashes each seat's first observation and all of its actions."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._hashes = np.zeros(game.reward.size, np.int64)
+
+    def start(self) -> None:
+        self._hashes[:] = [zlib.crc32(seen.tobytes()) for seats in self._game.observation for seen in seats]
+
+    def chose(self, player: int, view: View, choice: Choice) -> None:
+        self._hashes[view.slots] = self._fold(self._hashes[view.slots], choice.action)
+
+    def stepped(self, ended: Indices) -> None:
+        pass
+
+    def of(self, instances: Indices) -> Indices:
+        return self._fold(instances * 0, self._hashes.reshape(self._game.reward.shape)[instances])
+
+    @staticmethod
+    def _fold(hashes: Indices, values: Indices) -> Indices:
+        for column in values.T:
+            hashes = hashes * 1_000_003 + column + 1
+        return hashes
 
 
 def play(
@@ -59,9 +115,10 @@ def play(
     players: Sequence[PlayerMaker],
     games: int,
     seed: int | Sequence[int],
-    on_tick: Callable[[], None] = lambda: None,
+    on_tick: Callable[[Arena], None] = lambda arena: None,
+    on_end: Callable[[Results], None] | None = None,
 ) -> Results:
-    """Play `games` games, with one player a seat. The first player moves one seat on from game to game.
+    """Play `games` games, with one player a seat. The players move one seat on from game to game.
 
     Every game that starts is played out: taking the first to finish would favour short ones.
     """
@@ -69,15 +126,42 @@ def play(
     rounds = []
     for first in range(0, games, GAMES_AT_ONCE):
         with closing(make_game(min(GAMES_AT_ONCE, games - first))) as game:
-            seats, instances = game.spec.seats, np.arange(game.count)
-            own_seat = (first + instances) % seats
-            arena = Arena(game, [make(game.spec, game.count * seats) for make in players], rng)
-            arena.start(instances, (np.arange(seats) - own_seat[:, None]) % seats)
-            while arena.running.any():
-                arena.tick()
-                on_tick()
-            if not np.isfinite(game.score).all():
-                raise RlctlError(f"{game.spec.name} gave a reward that is NaN or infinite")
-            stats = dict(zip(game.spec.stats, game.stats[instances, own_seat].T, strict=True))
-            rounds.append(Results(game.score[instances, own_seat], arena.ticks, stats))
+            batch = Round(game, players, rng, first)
+            while batch.arena.running.any():
+                if len(ended := batch.arena.tick()) and on_end:
+                    on_end(batch.results(ended))
+                on_tick(batch.arena)
+            rounds.append(batch.results(np.arange(game.count)))
     return sum(rounds[1:], rounds[0])
+
+
+class Round:
+    """One batch of games, started together."""
+
+    def __init__(self, game: Game, players: Sequence[PlayerMaker], rng: np.random.Generator, first: int = 0) -> None:
+        seats = game.spec.seats
+        if len(players) != seats:
+            advice = "name the opponent with --vs" if seats > len(players) else "it has no opponent"
+            raise RlctlError(f"{game.spec.name} has {seats} seat{'s' * (seats > 1)}: {advice}")
+        self._numbers = first + np.arange(game.count)
+        self._seats = (self._numbers[:, None] + np.arange(seats)) % seats  # Each player's seat, by game.
+        self._fingerprints = _Fingerprints(game)
+        seated = [make(game.spec, game.count * seats) for make in players]
+        self.arena = Arena(game, seated, rng, self._fingerprints if seats > 1 else None)
+        self.arena.start(np.arange(game.count), self._seats.argsort(axis=1))
+        self._fingerprints.start()
+
+    def results(self, instances: Indices) -> Results:
+        game, by_player = self.arena.game, (instances[:, None], self._seats[instances])
+        if not np.isfinite(game.score[instances]).all():
+            raise RlctlError(f"{game.spec.name} gave NaN or infinity in its reward")
+        results = Results(
+            game.spec,
+            self._numbers[instances],
+            self.arena.ticks[instances],
+            game.score[by_player],
+            game.stats[by_player],
+            self._fingerprints.of(instances),
+        )
+        first = self.arena.players[0]
+        return replace(results, latency_ms=first.measured_ms) if isinstance(first, Delayed) else results

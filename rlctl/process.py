@@ -55,12 +55,12 @@ class Watchdog:
 class Chore:
     """Runs `work` every so many seconds, or less often if it would take over a twentieth of the time."""
 
-    def __init__(self, seconds: float, work: Callable[[], None]) -> None:
-        self.seconds = seconds
+    def __init__(self, seconds: float | Callable[[], float], work: Callable[[], None]) -> None:
+        self._seconds = seconds if callable(seconds) else lambda: seconds
         self._work = work
-        self._due = time.monotonic() + seconds
+        self._due = time.monotonic() + self._seconds()
 
     def run_if_due(self) -> None:
         if (start := time.monotonic()) >= self._due:
             self._work()
-            self._due = start + max(self.seconds, 20 * (time.monotonic() - start))
+            self._due = start + max(self._seconds(), 20 * (time.monotonic() - start))

@@ -13,6 +13,7 @@ from rlctl.games.base import GameSpec
 BUILT_IN = {
     "ddqn": ("dqn", "Double DQN: the online network picks the next action, the target network values it"),
     "dqn": ("dqn", "DQN: the target network does both"),
+    "acer": ("acer", "Recurrent actor-critic with replay; plays two-seat games, and games that need memory"),
 }
 
 

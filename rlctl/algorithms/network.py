@@ -16,40 +16,6 @@ CLIP_SIGMAS = 10.0
 MIN_SPREAD = 1e-6
 
 
-class Network(nn.Module):
-    """After `flatten`, every parameter and buffer is a view of `flat`, the parameters first.
-
-    Copying, averaging, shipping and optimizing a network then take one operation, not one per layer.
-    """
-
-    flat: Tensor
-
-    def flatten(self, device: torch.device | str = "cpu") -> Self:
-        self.to(device)
-        tensors = [*self.parameters(), *self.buffers()]
-        self.flat = torch.cat([tensor.detach().ravel() for tensor in tensors])
-        for tensor, view in zip(tensors, self.flat.split([t.numel() for t in tensors]), strict=True):
-            tensor.data = view.view_as(tensor)
-        return self
-
-    def frozen_copy(self) -> Self:
-        return copy.deepcopy(self).requires_grad_(False).flatten(self.flat.device)
-
-    def vector(self) -> Floats:
-        return self.flat.to("cpu", copy=True).numpy()
-
-    def load_vector(self, vector: Floats) -> None:
-        self.flat.copy_(torch.from_numpy(vector))
-
-    def arrays(self, vector: Floats) -> dict[str, Array]:
-        """A vector of this network's, split by name."""
-        places = self.state_dict().items()
-        return {name: vector[t.storage_offset() :][: t.numel()].reshape(t.shape) for name, t in places}
-
-    def load_arrays(self, arrays: Mapping[str, Array]) -> None:
-        self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-
-
 class Scaler(nn.Module):
     """Turns observations into flat floats, standardized unless the game has done that."""
 
@@ -87,9 +53,10 @@ class Scaler(nn.Module):
 class Hidden(nn.Module):
     def __init__(self, inputs: int, width: int, depth: int, layer_norm: bool) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(nn.Linear(width if i else inputs, width) for i in range(depth))
+        layers = [nn.Linear(width if i else inputs, width) for i in range(depth)]
+        self.layers = nn.ModuleList(layers)
         self.outputs = width if depth else inputs
-        self._weights = [(layer.weight, layer.bias) for layer in self.layers]  # Quicker to reach than submodules.
+        self._weights = [(layer.weight, layer.bias) for layer in layers]  # Quicker to reach than submodules.
         self._layer_norm = layer_norm
 
     def forward(self, values: Tensor) -> Tensor:
@@ -99,3 +66,50 @@ class Hidden(nn.Module):
                 values = torch.layer_norm(values, (self.outputs,))
             values = values.relu_()
         return values
+
+
+class Network(nn.Module):
+    """After `flatten`, every parameter and buffer is a view of `flat`, the parameters first.
+
+    Copying, averaging, shipping and optimizing a network then take one operation, not one per layer.
+    """
+
+    flat: Tensor
+    values: nn.Linear  # The layer that outputs values, in units of `value_unit` rewards.
+    value_unit: Tensor
+
+    def __init__(self, scaler: Scaler) -> None:
+        super().__init__()
+        self.scaler = scaler
+        self.register_buffer("value_unit", torch.ones(1))
+
+    def set_value_unit(self, unit: float) -> None:
+        """Changes no value, only how it is held (as in PopArt, arXiv 1602.07714)."""
+        for parameter in self.values.parameters():
+            parameter.data.mul_(self.value_unit / unit)
+        self.value_unit.fill_(unit)
+
+    def flatten(self, device: torch.device | str = "cpu") -> Self:
+        self.to(device)
+        tensors = [*self.parameters(), *self.buffers()]
+        self.flat = torch.cat([tensor.detach().ravel() for tensor in tensors])
+        for tensor, view in zip(tensors, self.flat.split([t.numel() for t in tensors]), strict=True):
+            tensor.data = view.view_as(tensor)
+        return self
+
+    def frozen_copy(self) -> Self:
+        return copy.deepcopy(self).requires_grad_(False).flatten(self.flat.device)
+
+    def vector(self) -> Floats:
+        return self.flat.to("cpu", copy=True).numpy()
+
+    def load_vector(self, vector: Floats) -> None:
+        self.flat.copy_(torch.from_numpy(vector))
+
+    def arrays(self, vector: Floats) -> dict[str, Array]:
+        """A vector of this network's, split by name."""
+        places = self.state_dict().items()
+        return {name: vector[t.storage_offset() :][: t.numel()].reshape(t.shape) for name, t in places}
+
+    def load_arrays(self, arrays: Mapping[str, Array]) -> None:
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})

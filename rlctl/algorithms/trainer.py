@@ -27,7 +27,7 @@ def choose_device(name: str) -> torch.device:
 
 
 class Trainer(ABC):
-    """Adam is written out over the flat vector: `torch.optim` adds over a second to start-up, and a loop over layers."""
+    """Adam is written out over the flat vector: `torch.optim` adds a second to start-up, and a loop over layers."""
 
     def __init__(self, network: Network, settings: LearnerSettings) -> None:
         self.network = network
@@ -67,7 +67,16 @@ class Trainer(ABC):
         # The horizon starts short, so that the average never lags by much of the run.
         self.average.flat.lerp_(self.network.flat, 1 / min(settings.average_updates, 1 + self.updates / 10))
 
-    def value_unit(self, reward: Tensor, current: float) -> float:
+    def rescale(self, observation: Tensor, reward: Tensor, *networks: Network) -> float:
+        """Learn the scale of observations and rewards from a sample of each. Returns the unit of value."""
+        self.network.scaler.observe(observation)
+        current = self.network.value_unit.item()
+        if (unit := self._value_unit(reward, current)) != current:
+            for network in networks:
+                network.set_value_unit(unit)
+        return unit
+
+    def _value_unit(self, reward: Tensor, current: float) -> float:
         """The unit in which networks should hold values, given these rewards and all before them.
 
         A typical non-zero reward is at most one unit, and a steady flow of rewards is worth at most ten. The unit

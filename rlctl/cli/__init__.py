@@ -18,6 +18,8 @@ app = typer.Typer(
 app.command()(training.train)
 app.command()(training.resume)
 app.command("eval")(playing.evaluate)
+app.command()(playing.tournament)
+app.command()(playing.watch)
 app.command()(inspecting.status)
 app.command("list")(inspecting.list_all)
 app.command()(training.spawn_actors)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import psutil
 
 from rlctl import algorithms
 from rlctl.algorithms.base import Algorithm
+from rlctl.arrays import Floats
 from rlctl.config.schema import Config
-from rlctl.errors import RlctlError
+from rlctl.errors import RlctlError, suggest
 from rlctl.games.base import GameSpec
 from rlctl.wire import MAX_MESSAGE_BYTES
 from rlctl.wire.columns import Layout
@@ -44,6 +46,10 @@ class Plan:
         return self.config.learner.batch_size * self.config.learner.burst
 
     @property
+    def latency_ms(self) -> float:
+        return self.spec.latency_ms if self.config.latency_ms is None else self.config.latency_ms
+
+    @property
     def slots(self) -> int:
         """Seats in one actor's batch of games."""
         return self.config.actor.games * self.spec.seats
@@ -52,6 +58,15 @@ class Plan:
     def max_unroll_rows(self) -> int:
         """The tick that fills an unroll can add a decision and a closing row for every seat."""
         return self.config.actor.unroll_rows + 2 * self.slots
+
+    def style(self, policy: str) -> Floats | None:
+        """The policy's weight on each of the game's signals; None if it learns the game's own reward."""
+        weights = self.config.styles.get(policy)
+        for signal in weights or ():
+            if signal not in self.spec.signals:
+                hint = suggest(signal, self.spec.signals, f"it has {', '.join(self.spec.signals) or 'none'}")
+                raise RlctlError(f"styles.{policy}.{signal} is not a signal of {self.spec.name}{hint}")
+        return np.array([weights.get(signal, 0) for signal in self.spec.signals], np.float32) if weights else None
 
     def tick_seconds(self) -> float:
         if self.spec.tick_seconds is None:
@@ -64,6 +79,10 @@ class Plan:
 
         config, replay = self.config, self.config.replay
         self.algorithm.check_game()
+        for policy in config.policies:
+            self.style(policy)
+        if len(config.policies) > 1 and self.spec.seats == 1:
+            raise RlctlError(f"{self.spec.name} has one seat, so a run of it trains one policy, not several styles")
         delay_ticks(self.spec, config.latency_ms or 0)
         if config.realtime:
             self.tick_seconds()

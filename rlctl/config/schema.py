@@ -1,11 +1,12 @@
 """The typed config of a run."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from rlctl.config.base import Settings
+from rlctl.errors import suggest
 
 SOLE_POLICY = "main"
 
@@ -14,7 +15,8 @@ class NetworkSettings(Settings):
     width: int = Field(128, ge=1, le=4096, description="Units in a hidden layer")
     depth: int = Field(2, ge=0, le=16, description="Hidden layers")
     layer_norm: bool = Field(True, description="LayerNorm in each hidden layer")
-    dueling: bool = Field(True, description="Q is a state value plus an advantage")
+    memory: int = Field(0, ge=0, le=4096, description="Units in ACER's LSTM; 0 for none")
+    dueling: bool = Field(True, description="DQN's Q is a state value plus an advantage")
     scale_observations: bool = Field(True, description="Standardize observations by their running mean and spread")
 
 
@@ -57,6 +59,20 @@ class EvaluatorSettings(Settings):
     share: float = Field(0.2, gt=0, le=1, description="Share of the time that the evaluator works")
 
 
+class LeagueSettings(Settings):
+    """For games with two seats."""
+
+    snapshot_seconds: float = Field(30.0, gt=0, description="Time between a policy's snapshots")
+    pool_size: int = Field(30, ge=2, le=10_000, description="Snapshots kept per policy; the past is thinned evenly")
+    shared: bool = Field(True, description="Policies meet each other's snapshots, not only their own")
+    draw: Literal["uniform", "prioritized"] = Field("uniform", description="Prioritized weighs (1 - win rate)^2")
+    opponents: tuple[str, ...] = Field((), description="Fixed players to train against, beside the pool")
+    opponent_share: float = Field(0.2, ge=0, le=1, description="Share of training games against those")
+    loaded: int = Field(2, ge=2, le=64, description="Snapshots that an actor has loaded at once, per policy")
+    anchor: str = Field("random", description="The player rated 0, against which scores are measured")
+    games: int = Field(48, ge=2, le=10_000, description="Games in a rating match")
+
+
 class Config(Settings):
     """`game` and `algo` each hold a `name`, beside the settings of whatever they name."""
 
@@ -72,6 +88,11 @@ class Config(Settings):
     replay: ReplaySettings = ReplaySettings()
     actor: ActorSettings = ActorSettings()
     evaluator: EvaluatorSettings = EvaluatorSettings()
+    league: LeagueSettings = LeagueSettings()
+    styles: dict[str, dict[str, float]] = Field(
+        {}, description="A policy each, rewarded by weights on the game's signals"
+    )
+    train: tuple[str, ...] = Field((), description="The styles to train; empty for all")
 
     @field_validator("device")
     @classmethod
@@ -80,9 +101,19 @@ class Config(Settings):
             raise ValueError(f"device should be auto, cpu, cuda or cuda:N, not {device!r}")
         return device
 
+    @model_validator(mode="after")
+    def _styles_have_names(self) -> Self:
+        for name in self.styles:
+            if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name) or name in ("best", "latest", SOLE_POLICY):
+                raise ValueError(f"{name!r} cannot name a style: use a-z, 0-9 and _, and not best, latest or main")
+        for name in self.train:
+            if name not in self.styles:
+                raise ValueError(f"train names {name}, which is not a style{suggest(name, self.styles)}")
+        return self
+
     @property
     def policies(self) -> list[str]:
-        return [SOLE_POLICY]
+        return list(dict.fromkeys(self.train or self.styles)) or [SOLE_POLICY]
 
 
 class Stop(Settings):

@@ -9,6 +9,8 @@ from pydantic import Field
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.config.base import Settings
+from rlctl.errors import RlctlError
+from rlctl.scene import Scene
 
 
 class Head(Settings):
@@ -83,6 +85,10 @@ class Game(ABC):
 
         A game that has room for one action a tick drops them.
         """
+
+    def scene(self, instance: int) -> Scene:
+        """How an instance looks now."""
+        raise RlctlError(f"{self.spec.name} cannot be drawn")
 
     def close(self) -> None:  # noqa: B027
         """Release whatever the game holds outside Python."""

@@ -57,7 +57,8 @@ class EnvList(Game):
     def reset(self, instances: Indices, seeds: Seeds) -> None:
         self.mask[instances] = True
         for i, seed in zip(instances.tolist(), (seeds >> np.uint64(33)).tolist(), strict=True):
-            self._observe(i, *self._envs[i].reset(seed=seed), ended=False)
+            observation, info = self._envs[i].reset(seed=seed)
+            self._observe(i, observation, info, ended=False)
         self.terminated[instances] = self.truncated[instances] = False
         self.score[instances] = 0
 

@@ -57,7 +57,7 @@ def make_env(name: str, options: Mapping[str, Any]) -> Env:
         raise RlctlError(f"game.max_episode_steps should be a whole number of 1 or more, not {limit!r}")
     try:
         if is_factory(name):
-            env = _factory(name)(**options)
+            env: Env = _factory(name)(**options)
         else:
             env = gym.make(name, max_episode_steps=limit, disable_env_checker=True, **options)
     except (gym.error.Error, ImportError) as error:

@@ -7,6 +7,7 @@ from rlctl.arrays import Array, Flags, Floats, Indices, Seeds
 from rlctl.compiled import below, kernel
 from rlctl.config.base import Settings
 from rlctl.games.base import Game, GameSpec, Head
+from rlctl.scene import Scene
 
 LEFT, STRAIGHT, RIGHT = 0, 1, 2
 ROW_STEP = (-1, 0, 1, 0)  # By heading: up, right, down, left.
@@ -113,8 +114,8 @@ def _observe(snake: np.void, board: Array, rules: np.void, scratch: Array, out: 
     for cell in range(len(board)):
         if board[cell] == snake["clock"] + 1:
             tail = cell
-    for cell in (np.int64(snake["apple"]), np.int64(tail)):
-        rows, columns = cell // (size + 2) - row, cell % (size + 2) - column
+    for place in (np.int64(snake["apple"]), np.int64(tail)):
+        rows, columns = place // (size + 2) - row, place % (size + 2) - column
         ahead, right = rows * down + columns * across, rows * across - columns * down
         out[at], out[at + 1], out[at + 2], out[at + 3] = np.sign(ahead), np.sign(right), ahead / size, right / size
         at += 4
@@ -231,6 +232,11 @@ class Snake(Game):
 
     def step(self, actions: Indices) -> None:
         _step(actions, *self._state, self.reward, self.terminated, self.truncated, self.score, self.stats)
+
+    def scene(self, instance: int) -> Scene:
+        from rlctl.games.snake_scene import draw
+
+        return draw(self, instance)
 
 
 make = Snake

@@ -23,12 +23,11 @@ def run_status(run: Path | None, learner: str | None) -> dict[str, Any]:
 
 
 def _stored_status(path: Path) -> dict[str, Any]:
-    from rlctl.storage.agent import AgentFile
     from rlctl.storage.run import CHECKPOINT, REPLAY_SNAPSHOT, RunFolder
 
     run = RunFolder.open(path)
     config = run.plan().config
-    saved = CHECKPOINT.peek(run.checkpoint) if run.checkpoint.exists() else {"policies": {}, "seconds": 0}
+    saved: Any = CHECKPOINT.peek(run.checkpoint) if run.checkpoint.exists() else {"policies": {}, "seconds": 0}
     replay = REPLAY_SNAPSHOT.peek(run.replay_snapshot) if run.replay_snapshot.exists() else {"inserted": []}
     return {
         "run": str(run.path),
@@ -38,6 +37,6 @@ def _stored_status(path: Path) -> dict[str, Any]:
         **{name: sum(policy[name] for policy in saved["policies"].values()) for name in ("steps", "updates")},
         "replay_size": sum(min(rows, replay["capacity"]) for rows in replay["inserted"]),
         "seconds": saved["seconds"],
-        "best_score": AgentFile.read(best).info.score if (best := run.agent("best")).exists() else None,
+        "best_score": run.best_score(),
         "services": [],
     }

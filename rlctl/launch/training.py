@@ -51,11 +51,16 @@ def train(
     started = started or time.time()
     with closing(LocalCluster()) as cluster:
         stop = make_stop(minutes, steps, until_score, started)
-        flags = {"algo": algo, "preset": preset, "seed": seed, "actors": actors, "device": device}
-        flags = {key: value for key, value in flags.items() if value is not None} | (
-            {"realtime": True} if realtime else {}
-        )
-        return _run(cluster, create_run(str(game), {**(set or {}), **flags}, out, from_), stop, progress)
+        flags = {
+            "algo": algo,
+            "preset": preset,
+            "seed": seed,
+            "actors": actors,
+            "device": device,
+            "realtime": realtime or None,
+        }
+        settings = {**(set or {}), **{key: value for key, value in flags.items() if value is not None}}
+        return _run(cluster, create_run(str(game), settings, out, from_), stop, progress)
 
 
 def resume(
@@ -84,11 +89,14 @@ def make_stop(minutes: float | None, steps: int | None, until_score: float | Non
 
 def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from_: AnyPath | None) -> "RunFolder":
     from rlctl.config.resolve import resolve
-    from rlctl.players.named import find_agent
+    from rlctl.players.named import Entrant, find_agent
     from rlctl.storage.run import RunFolder
 
     start = None if from_ is None else find_agent(str(from_))[0]
     plan = resolve(game, settings, start)
+    if plan.spec.seats > 1:
+        for name in (plan.config.league.anchor, *plan.config.league.opponents):
+            Entrant.find(name).maker(plan.spec.name)(plan.spec, 1)
     if plan.config.device.startswith("cuda"):
         from rlctl.algorithms.trainer import choose_device
 

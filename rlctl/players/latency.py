@@ -76,12 +76,17 @@ class Delayed(Player):
         self.player = player
         self._mean_delay = float(delay_ticks(spec, latency_ms))
         self.delay = math.ceil(self._mean_delay)
-        self.landed = np.zeros(2, np.int64)  # Actions that have landed, and the ticks that they took in all.
+        self._tick_ms = 1000 * (spec.tick_seconds or 0)
+        self._landed = np.zeros(2, np.int64)  # Actions that have landed, and the ticks that they took in all.
         self._idle = np.array([head.idle for head in spec.heads])
         self._held = np.array([head.hold_ticks > 1 for head in spec.heads])
         self._pending = np.full((slots, MAX_DELAY, len(spec.heads)), -1)
         self._due = np.full((slots, MAX_DELAY), -1)
         self._fallback = np.tile(self._idle, (slots, 1))
+
+    @property
+    def measured_ms(self) -> float:
+        return float(self._tick_ms * self._landed[1] / max(self._landed[0], 1))
 
     def reset(self, slots: Indices, seeds: Seeds) -> None:
         self.player.reset(slots, seeds)
@@ -92,7 +97,7 @@ class Delayed(Player):
     def act(self, view: View) -> Choice:
         view.pending = self._pending.take(view.slots, 0)
         choice = self.player.act(view)
-        state = (self.random_states, self._pending, self._due, self._fallback, self.landed)
+        state = (self.random_states, self._pending, self._due, self._fallback, self._landed)
         choice.landing = _advance(view.slots, choice.action, self._mean_delay, self._held, *state)
         return choice
 

@@ -1,6 +1,7 @@
 """From what a user calls a player to the player, and to the game that it is to play."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,21 +17,27 @@ from rlctl.players.random import RandomPlayer
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import RunFolder
 
+SHIPPED = Path(__file__).parents[1] / "agents"
+
 
 def scripts(game: str) -> dict[str, PlayerMaker]:
     return {"random": RandomPlayer, **getattr(games.built_in(game), "SCRIPTS", {})}
 
 
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*/*.safetensors"))}
+
+
 def find_agent(name: str) -> tuple[AgentFile, RunFolder | None]:
-    """An agent file, or a run folder's best agent together with that folder."""
+    """An agent file, a shipped agent, or a run folder's best agent together with that folder."""
     path = Path(name).expanduser()
     if path.is_dir():
         run = RunFolder.open(path)
         if not run.agent("best").exists():
             raise RlctlError(f"{name} has no agent yet")
         return AgentFile.read(run.agent("best")), run
-    if not path.is_file():
-        raise RlctlError(f"{name} is not a run folder or an agent file")
+    if not path.is_file() and not (path := shipped().get(name.lower(), path)).is_file():
+        raise RlctlError(f"{name} is not a run folder, an agent file or a shipped agent{suggest(name, shipped())}")
     return AgentFile.read(path), None
 
 
@@ -44,7 +51,13 @@ class Entrant:
 
     @classmethod
     def find(cls, name: str) -> "Entrant":
-        return cls(name, *find_agent(name)) if Path(name).expanduser().exists() else cls(name)
+        is_agent = Path(name).expanduser().exists() or name.lower() in shipped()
+        return cls(name, *find_agent(name)) if is_agent else cls(name)
+
+    def identity(self) -> str:
+        """Changes when the player does, as a live run's best agent will."""
+        weights = [array.tobytes() for _, array in sorted(self.agent.arrays.items())] if self.agent else []
+        return hashlib.sha256(b"".join(weights)).hexdigest()[:16] if weights else "script"
 
     def maker(self, game: str, latency_ms: float | None = None) -> PlayerMaker:
         """With no `latency_ms`, an agent has the latency that it trained with, and a script has the game's."""
@@ -72,8 +85,10 @@ class Entrant:
         raise _unknown(self.name, [name for game in games.BUILT_IN for name in scripts(game)])
 
 
-def _unknown(name: str, known: Any) -> RlctlError:
-    return RlctlError(f"{name} is not a run folder, an agent file or a built-in player{suggest(name, known)}")
+def _unknown(name: str, known: Iterable[str]) -> RlctlError:
+    return RlctlError(
+        f"{name} is not a run folder, an agent file or a built-in player{suggest(name, [*known, *shipped()])}"
+    )
 
 
 def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping[str, Any]) -> Table:

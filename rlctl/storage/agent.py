@@ -28,13 +28,15 @@ class AgentInfo(Settings):
     algo: dict[str, Any]
     network: NetworkSettings
     latency_ms: float | None = None
-    steps: int = 0
+    policy: str
+    steps: int  # The policy's own.
+    seconds: float
     score: float | None = None  # The evaluation that picked it as a run's best.
 
     @classmethod
-    def of(cls, plan: Plan, steps: int) -> "AgentInfo":
+    def of(cls, plan: Plan, policy: str, steps: int, seconds: float) -> "AgentInfo":
         shared = {name: getattr(plan.config, name) for name in ("game", "algo", "network", "latency_ms")}
-        return cls(spec=plan.spec, steps=steps, **shared)
+        return cls(spec=plan.spec, policy=policy, steps=steps, seconds=seconds, **shared)
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class Format:
             raise RlctlError(f"{source} is not an {self.name}")
         if metadata.get("version") != str(self.version):
             raise RlctlError(
-                f"{source} has format version {metadata.get('version')}, and this rlctl reads {self.version}: upgrade it"
+                f"{source} has format version {metadata.get('version')}; this rlctl reads {self.version}: upgrade it"
             )
         if metadata.get("crc32") != _checksum(arrays, metadata.get("data", "")):
             raise RlctlError(f"{source} is damaged: its checksum does not match")

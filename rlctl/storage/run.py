@@ -40,6 +40,8 @@ class RunFolder:
             run.checkpoint,
             run.replay_snapshot,
             run.result,
+            run.pool,
+            run.ledger,
         ):
             if path.exists():
                 raise RlctlError(f"{out} already holds {path.name}, which a run would overwrite; pick another --out")
@@ -90,6 +92,25 @@ class RunFolder:
 
     def agent(self, name: str) -> Path:
         return self.path / "agents" / f"{name}.safetensors"
+
+    def best_score(self, name: str = "best") -> float | None:
+        """The score that picked an agent, if it has been scored."""
+        return AgentFile.read(self.agent(name)).info.score if self.agent(name).exists() else None
+
+    def snapshot(self, name: str) -> Path:
+        return self.pool / f"{name}.safetensors"
+
+    @property
+    def pool(self) -> Path:
+        return self.path / "pool"
+
+    @property
+    def ledger(self) -> Path:
+        return self.path / "league.sqlite"
+
+    @property
+    def events(self) -> Path:
+        return self.path / "tensorboard"
 
     @property
     def manifest(self) -> Path:

@@ -86,7 +86,14 @@ class Orders(_message.Message):
     def __init__(self, finishing: bool = ..., replay_address: _Optional[str] = ..., heartbeat_seconds: _Optional[float] = ...) -> None: ...
 
 class Status(_message.Message):
-    __slots__ = ("folder", "game", "algo", "device", "finishing", "steps", "updates", "replay_size", "seconds", "score", "best_score", "services")
+    __slots__ = ("folder", "game", "algo", "device", "finishing", "steps", "updates", "replay_size", "seconds", "score", "best_score", "services", "ratings", "missed_ticks")
+    class RatingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     FOLDER_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     ALGO_FIELD_NUMBER: _ClassVar[int]
@@ -99,6 +106,8 @@ class Status(_message.Message):
     SCORE_FIELD_NUMBER: _ClassVar[int]
     BEST_SCORE_FIELD_NUMBER: _ClassVar[int]
     SERVICES_FIELD_NUMBER: _ClassVar[int]
+    RATINGS_FIELD_NUMBER: _ClassVar[int]
+    MISSED_TICKS_FIELD_NUMBER: _ClassVar[int]
     folder: str
     game: str
     algo: str
@@ -111,36 +120,56 @@ class Status(_message.Message):
     score: float
     best_score: float
     services: _containers.RepeatedCompositeFieldContainer[Member]
-    def __init__(self, folder: _Optional[str] = ..., game: _Optional[str] = ..., algo: _Optional[str] = ..., device: _Optional[str] = ..., finishing: bool = ..., steps: _Optional[int] = ..., updates: _Optional[int] = ..., replay_size: _Optional[int] = ..., seconds: _Optional[float] = ..., score: _Optional[float] = ..., best_score: _Optional[float] = ..., services: _Optional[_Iterable[_Union[Member, _Mapping]]] = ...) -> None: ...
+    ratings: _containers.ScalarMap[str, float]
+    missed_ticks: int
+    def __init__(self, folder: _Optional[str] = ..., game: _Optional[str] = ..., algo: _Optional[str] = ..., device: _Optional[str] = ..., finishing: bool = ..., steps: _Optional[int] = ..., updates: _Optional[int] = ..., replay_size: _Optional[int] = ..., seconds: _Optional[float] = ..., score: _Optional[float] = ..., best_score: _Optional[float] = ..., services: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., ratings: _Optional[_Mapping[str, float]] = ..., missed_ticks: _Optional[int] = ...) -> None: ...
 
-class SnapshotName(_message.Message):
-    __slots__ = ("policy", "name")
-    POLICY_FIELD_NUMBER: _ClassVar[int]
-    NAME_FIELD_NUMBER: _ClassVar[int]
-    policy: int
-    name: str
-    def __init__(self, policy: _Optional[int] = ..., name: _Optional[str] = ...) -> None: ...
-
-class Snapshot(_message.Message):
-    __slots__ = ("agent", "steps", "seconds", "final", "best_score", "target_score", "target_reached")
-    AGENT_FIELD_NUMBER: _ClassVar[int]
+class Standing(_message.Message):
+    __slots__ = ("finishing", "steps", "seconds", "best_score", "target_score", "target_reached", "pool")
+    FINISHING_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
-    FINAL_FIELD_NUMBER: _ClassVar[int]
     BEST_SCORE_FIELD_NUMBER: _ClassVar[int]
     TARGET_SCORE_FIELD_NUMBER: _ClassVar[int]
     TARGET_REACHED_FIELD_NUMBER: _ClassVar[int]
-    agent: bytes
+    POOL_FIELD_NUMBER: _ClassVar[int]
+    finishing: bool
     steps: int
     seconds: float
-    final: bool
     best_score: float
     target_score: float
     target_reached: bool
-    def __init__(self, agent: _Optional[bytes] = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., final: bool = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ...) -> None: ...
+    pool: _containers.RepeatedCompositeFieldContainer[PoolEntry]
+    def __init__(self, finishing: bool = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ..., pool: _Optional[_Iterable[_Union[PoolEntry, _Mapping]]] = ...) -> None: ...
+
+class PoolEntry(_message.Message):
+    __slots__ = ("name", "policy", "steps", "seconds")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    policy: str
+    steps: int
+    seconds: float
+    def __init__(self, name: _Optional[str] = ..., policy: _Optional[str] = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ...) -> None: ...
+
+class SnapshotName(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class Snapshot(_message.Message):
+    __slots__ = ("name", "agent")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    agent: bytes
+    def __init__(self, name: _Optional[str] = ..., agent: _Optional[bytes] = ...) -> None: ...
 
 class Evaluation(_message.Message):
-    __slots__ = ("policy", "verdict", "score", "ci95", "games", "steps", "agent")
+    __slots__ = ("verdict", "snapshot", "score", "ci95", "games")
     class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         NOTED: _ClassVar[Evaluation.Verdict]
@@ -151,18 +180,49 @@ class Evaluation(_message.Message):
     BEST: Evaluation.Verdict
     TARGET_REACHED: Evaluation.Verdict
     FINAL: Evaluation.Verdict
-    POLICY_FIELD_NUMBER: _ClassVar[int]
     VERDICT_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     CI95_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
-    STEPS_FIELD_NUMBER: _ClassVar[int]
-    AGENT_FIELD_NUMBER: _ClassVar[int]
-    policy: int
     verdict: Evaluation.Verdict
+    snapshot: Snapshot
     score: float
     ci95: float
     games: int
-    steps: int
-    agent: bytes
-    def __init__(self, policy: _Optional[int] = ..., verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., steps: _Optional[int] = ..., agent: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ...) -> None: ...
+
+class Leaders(_message.Message):
+    __slots__ = ("leaders",)
+    class Leader(_message.Message):
+        __slots__ = ("name", "policy", "elo", "score")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        POLICY_FIELD_NUMBER: _ClassVar[int]
+        ELO_FIELD_NUMBER: _ClassVar[int]
+        SCORE_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        policy: str
+        elo: float
+        score: float
+        def __init__(self, name: _Optional[str] = ..., policy: _Optional[str] = ..., elo: _Optional[float] = ..., score: _Optional[float] = ...) -> None: ...
+    LEADERS_FIELD_NUMBER: _ClassVar[int]
+    leaders: _containers.RepeatedCompositeFieldContainer[Leaders.Leader]
+    def __init__(self, leaders: _Optional[_Iterable[_Union[Leaders.Leader, _Mapping]]] = ...) -> None: ...
+
+class OpponentRequest(_message.Message):
+    __slots__ = ("policy", "results")
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    policy: str
+    results: _containers.RepeatedCompositeFieldContainer[Record]
+    def __init__(self, policy: _Optional[str] = ..., results: _Optional[_Iterable[_Union[Record, _Mapping]]] = ...) -> None: ...
+
+class Record(_message.Message):
+    __slots__ = ("name", "games", "points")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    games: int
+    points: float
+    def __init__(self, name: _Optional[str] = ..., games: _Optional[int] = ..., points: _Optional[float] = ...) -> None: ...

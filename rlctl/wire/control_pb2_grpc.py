@@ -60,6 +60,16 @@ class LearnerStub(object):
                 request_serializer=rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
                 response_deserializer=rlctl_dot_wire_dot_control__pb2.Status.FromString,
                 _registered_method=True)
+        self.DrawOpponent = channel.unary_unary(
+                '/rlctl.Learner/DrawOpponent',
+                request_serializer=rlctl_dot_wire_dot_control__pb2.OpponentRequest.SerializeToString,
+                response_deserializer=rlctl_dot_wire_dot_control__pb2.Snapshot.FromString,
+                _registered_method=True)
+        self.GetStanding = channel.unary_unary(
+                '/rlctl.Learner/GetStanding',
+                request_serializer=rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
+                response_deserializer=rlctl_dot_wire_dot_control__pb2.Standing.FromString,
+                _registered_method=True)
         self.GetSnapshot = channel.unary_unary(
                 '/rlctl.Learner/GetSnapshot',
                 request_serializer=rlctl_dot_wire_dot_control__pb2.SnapshotName.SerializeToString,
@@ -68,6 +78,11 @@ class LearnerStub(object):
         self.Report = channel.unary_unary(
                 '/rlctl.Learner/Report',
                 request_serializer=rlctl_dot_wire_dot_control__pb2.Evaluation.SerializeToString,
+                response_deserializer=rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
+                _registered_method=True)
+        self.KeepLeaders = channel.unary_unary(
+                '/rlctl.Learner/KeepLeaders',
+                request_serializer=rlctl_dot_wire_dot_control__pb2.Leaders.SerializeToString,
                 response_deserializer=rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
                 _registered_method=True)
 
@@ -106,14 +121,33 @@ class LearnerServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def GetSnapshot(self, request, context):
-        """The evaluator's calls.
+    def DrawOpponent(self, request, context):
+        """An actor's, in a game with two seats.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetStanding(self, request, context):
+        """The evaluator's.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSnapshot(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Report(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def KeepLeaders(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -147,6 +181,16 @@ def add_LearnerServicer_to_server(servicer, server):
                     request_deserializer=rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
                     response_serializer=rlctl_dot_wire_dot_control__pb2.Status.SerializeToString,
             ),
+            'DrawOpponent': grpc.unary_unary_rpc_method_handler(
+                    servicer.DrawOpponent,
+                    request_deserializer=rlctl_dot_wire_dot_control__pb2.OpponentRequest.FromString,
+                    response_serializer=rlctl_dot_wire_dot_control__pb2.Snapshot.SerializeToString,
+            ),
+            'GetStanding': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStanding,
+                    request_deserializer=rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
+                    response_serializer=rlctl_dot_wire_dot_control__pb2.Standing.SerializeToString,
+            ),
             'GetSnapshot': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSnapshot,
                     request_deserializer=rlctl_dot_wire_dot_control__pb2.SnapshotName.FromString,
@@ -155,6 +199,11 @@ def add_LearnerServicer_to_server(servicer, server):
             'Report': grpc.unary_unary_rpc_method_handler(
                     servicer.Report,
                     request_deserializer=rlctl_dot_wire_dot_control__pb2.Evaluation.FromString,
+                    response_serializer=rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
+            ),
+            'KeepLeaders': grpc.unary_unary_rpc_method_handler(
+                    servicer.KeepLeaders,
+                    request_deserializer=rlctl_dot_wire_dot_control__pb2.Leaders.FromString,
                     response_serializer=rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
             ),
     }
@@ -305,6 +354,60 @@ class Learner(object):
             _registered_method=True)
 
     @staticmethod
+    def DrawOpponent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rlctl.Learner/DrawOpponent',
+            rlctl_dot_wire_dot_control__pb2.OpponentRequest.SerializeToString,
+            rlctl_dot_wire_dot_control__pb2.Snapshot.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStanding(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rlctl.Learner/GetStanding',
+            rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
+            rlctl_dot_wire_dot_control__pb2.Standing.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetSnapshot(request,
             target,
             options=(),
@@ -347,6 +450,33 @@ class Learner(object):
             target,
             '/rlctl.Learner/Report',
             rlctl_dot_wire_dot_control__pb2.Evaluation.SerializeToString,
+            rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def KeepLeaders(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rlctl.Learner/KeepLeaders',
+            rlctl_dot_wire_dot_control__pb2.Leaders.SerializeToString,
             rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
             options,
             channel_credentials,

@@ -57,7 +57,7 @@ class Dealer:
         """`payload` must not change afterwards."""
         with suppress(zmq.Again):
             self._socket.send(envelope.SerializeToString(), zmq.NOBLOCK | zmq.SNDMORE)
-            self._socket.send(payload, zmq.NOBLOCK, copy=False)
+            self._socket.send(payload.data, zmq.NOBLOCK, copy=False)
 
     def receive(self, seconds: float) -> tuple[Envelope, Array] | None:
         return _parse(self._socket.recv_multipart(copy=False)) if self._socket.poll(int(1000 * seconds)) else None
@@ -84,7 +84,7 @@ class Router:
         return int(self._socket.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
 
     def send(self, peer: bytes, envelope: Envelope, payload: Array = EMPTY) -> None:
-        self._socket.send_multipart([peer, envelope.SerializeToString(), payload], copy=False)
+        self._socket.send_multipart([peer, envelope.SerializeToString(), payload.data], copy=False)
 
     def receive(self, seconds: float) -> tuple[bytes, Envelope, Array] | None:
         if not self._socket.poll(int(1000 * seconds)):

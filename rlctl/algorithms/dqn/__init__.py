@@ -34,6 +34,8 @@ class DQN(Algorithm):
     settings: DQNSettings
 
     def check_game(self) -> None:
+        if self.network_settings.memory:
+            raise RlctlError(f"{self.settings.name} has no memory: leave network.memory at 0, or use acer")
         if self.spec.seats > 1 or len(self.spec.heads) > 1:
             raise RlctlError(
                 f"{self.settings.name} needs a solo game with one action head, and {self.spec.name} is not"

@@ -42,7 +42,7 @@ class QTrainer(Trainer):
 
     def update(self, batch: Batch) -> Tensor:
         size, refresh = self.settings.batch_size, self._dqn.target_refresh
-        unit = self._rescale(batch)
+        unit = self.rescale(batch["observation"][0, :size], batch["reward"][1], self.online, self.target, self.average)
         first = self.online.scaler.forward(batch["observation"][0])
         action = batch["action"][0].long()
         reward, discount, last, legal = self._transitions(batch)
@@ -60,15 +60,6 @@ class QTrainer(Trainer):
             start = span.stop
         self.figures["value"] = target.mean() * unit
         return torch.cat(errors).abs_()
-
-    def _rescale(self, batch: Batch) -> float:
-        self.online.scaler.observe(batch["observation"][0, : self.settings.batch_size])
-        current = self.online.value_unit.item()
-        unit = self.value_unit(batch["reward"][1], current)
-        if unit != current:
-            for network in (self.online, self.target, self.average):
-                network.set_value_unit(unit)
-        return unit
 
     def _transitions(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Each window's return and discount, and the observation and mask that it ends on."""

@@ -1,0 +1,78 @@
+"""Who sits opposite a policy in training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlctl.arrays import Array, Indices
+from rlctl.config.plan import Plan
+from rlctl.players.base import Player
+from rlctl.players.latency import with_latency
+from rlctl.players.named import Entrant
+from rlctl.storage.agent import AgentFile
+from rlctl.wire import control_pb2 as pb
+
+Draw = Callable[[list[pb.Record]], pb.Snapshot]  # Reports results, and gets the next opponent from the pool.
+
+
+@dataclass
+class _Guest:
+    record: pb.Record
+    started: int = 0
+    running: int = 0
+
+
+class Opponents:
+    """Each loaded snapshot costs a forward pass a tick, so few are loaded, and each plays many games at once.
+
+    New games go to the snapshot loaded last. Once it has had its share, the first whose games have all ended makes way
+    for another.
+    """
+
+    def __init__(self, plan: Plan, players: list[Player], draw: Draw, rng: np.random.Generator) -> None:
+        """Adds to `players`, which is the arena's own list."""
+        self._plan = plan
+        self._players = players
+        self._draw = draw
+        self._rng = rng
+        league, spec = plan.config.league, plan.spec
+        players += [Entrant.find(name).maker(spec.name, plan.latency_ms)(spec, plan.slots) for name in league.opponents]
+        self._fixed_share = league.opponent_share if league.opponents else 0
+        self._guests: dict[int, _Guest] = {}  # By index among the players.
+        self._newest = -1
+        self._facing = np.zeros(plan.config.actor.games, np.int64)
+
+    def assign(self, instances: Indices) -> Indices:
+        """The index of the player that each new game is against."""
+        for instance in instances.tolist():
+            if self._rng.random() < self._fixed_share:
+                self._facing[instance] = 1 + self._rng.integers(len(self._plan.config.league.opponents))
+            else:
+                self._rotate()
+                self._facing[instance] = self._newest
+                self._guests[self._newest].started += 1
+                self._guests[self._newest].running += 1
+        return self._facing[instances]
+
+    def settle(self, instances: Indices, outcomes: Array) -> None:
+        for index, outcome in zip(self._facing[instances].tolist(), outcomes.tolist(), strict=True):
+            if guest := self._guests.get(index):
+                guest.running -= 1
+                guest.record.games += 1
+                guest.record.points += (outcome + 1) / 2
+
+    def _rotate(self) -> None:
+        config = self._plan.config
+        if self._guests and self._guests[self._newest].started < config.actor.games / config.league.loaded:
+            return
+        if len(self._guests) < config.league.loaded:
+            self._load(len(self._players), [])
+        elif idle := [index for index, guest in self._guests.items() if not guest.running]:
+            self._load(idle[0], [self._guests[idle[0]].record])
+
+    def _load(self, index: int, results: list[pb.Record]) -> None:
+        plan, snapshot = self._plan, self._draw(results)
+        player = plan.algorithm.explorer(AgentFile.from_bytes(snapshot.agent).network, plan.slots)
+        self._players[index : index + 1] = [with_latency(player, plan.spec, plan.latency_ms)]
+        self._guests[index], self._newest = _Guest(pb.Record(name=snapshot.name)), index

@@ -1,0 +1,81 @@
+"""What scoring a solo game and rating a league share: playing under a watchdog, and reporting."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from rlctl import games, matches
+from rlctl.arena import Arena
+from rlctl.players.named import Entrant
+from rlctl.process import Watchdog
+from rlctl.storage.agent import AgentFile
+from rlctl.wire import control_pb2 as pb
+from rlctl.wire.membership import Membership
+
+from .judge import Judge
+
+MIN_DOUBT_SECONDS, MAX_DOUBT_SECONDS = 0.4, 2.0
+
+
+class Overtaken(Exception):
+    """Training has ended or the process must stop, so the games in hand can wait."""
+
+
+class Session:
+    def __init__(self, member: Membership) -> None:
+        self.member = member
+        self.plan = member.plan
+        self.figures = {"evaluator_games_total": 0.0, "evaluator_reports_total": 0.0}
+        self.standing = pb.Standing()
+        self.make_game = functools.partial(games.make, self.plan.config.game)
+        self._rounds = itertools.count()
+
+    def refresh(self) -> pb.Standing:
+        self.standing.CopyFrom(self.member.call("GetStanding"))
+        return self.standing
+
+    @property
+    def target(self) -> float | None:
+        return self.standing.target_score if self.standing.HasField("target_score") else None
+
+    def fetch(self, name: str) -> pb.Snapshot:
+        snapshot: pb.Snapshot = self.member.call("GetSnapshot", pb.SnapshotName(name=name))
+        return snapshot
+
+    def maker(self, who: pb.Snapshot | str) -> matches.PlayerMaker:
+        entrant = Entrant.find(who) if isinstance(who, str) else Entrant(who.name, AgentFile.from_bytes(who.agent))
+        return entrant.maker(self.plan.spec.name, self.plan.latency_ms)
+
+    def fresh_seed(self) -> list[int]:
+        return [*self.member.seed, next(self._rounds)]
+
+    @contextmanager
+    def watched(self, count: int) -> Iterator[Callable[[Arena], None]]:
+        """Yields what to call on each tick of `count` games."""
+
+        def on_tick(_: Arena) -> None:
+            watchdog.pet()
+            if not (self.member.staying if self.standing.finishing else self.member.training):
+                raise Overtaken
+
+        with closing(Watchdog(self.plan.config.actor.hang_seconds)) as watchdog:
+            yield on_tick
+        self.figures["evaluator_games_total"] += count
+
+    def judge(self, snapshot: pb.Snapshot) -> Judge:
+        """With two seats, a score is against the league's anchor."""
+        players = [self.maker(snapshot)]
+        players += [self.maker(self.plan.config.league.anchor) for _ in range(1, self.plan.spec.seats)]
+
+        def play(count: int) -> matches.Results:
+            with self.watched(count) as on_tick:
+                return matches.play(self.make_game, players, count, self.fresh_seed(), on_tick)
+
+        seconds = min(max(self.standing.seconds / 30, MIN_DOUBT_SECONDS), MAX_DOUBT_SECONDS)
+        return Judge(play, self.plan.config.evaluator.games, seconds)
+
+    def report(self, verdict: "pb.Evaluation.Verdict", snapshot: pb.Snapshot, results: matches.Results) -> None:
+        self.figures["evaluator_reports_total"] += 1
+        figures = {"score": results.mean, "ci95": results.ci95}
+        self.member.call("Report", pb.Evaluation(verdict=verdict, games=len(results), snapshot=snapshot, **figures))

@@ -1,0 +1,123 @@
+"""Acting on a recurrent policy."""
+
+import numpy as np
+import torch
+
+from rlctl.algorithms.acer import ACERSettings, learned_sizes, recent_actions
+from rlctl.algorithms.acer.network import ActorCritic
+from rlctl.algorithms.base import Explorer
+from rlctl.arrays import Array, Flags, Floats, Indices, Seeds
+from rlctl.compiled import kernel, uniform
+from rlctl.games.base import GameSpec
+from rlctl.players.base import Choice, View
+
+# A head's options start at `output` among the network's outputs, and at `mask` in the game's mask.
+HEAD = np.dtype([(name, np.int64) for name in ("output", "mask", "size", "idle", "hold", "lasting")])
+
+
+@kernel
+def _look_back(
+    slots: Indices, acting: Flags, pending: Indices, heads: Array, last: Indices, ticks_left: Indices
+) -> tuple[Flags, Array, Floats]:
+    """Which heads decide now, and what the network is shown of its own recent actions."""
+    count, options = len(heads), heads[-1]["output"] + heads[-1]["size"]
+    decided = np.zeros((len(slots), count), np.bool_)
+    recent = np.zeros((len(slots), (1 + pending.shape[1]) * count), np.int32)
+    hold_left = np.zeros((len(slots), count), np.float32)
+    for row, slot in enumerate(slots):
+        for h in range(count):
+            head = heads[h]
+            ticks_left[slot, h] = max(ticks_left[slot, h] - 1, 0)
+            decided[row, h] = acting[row, h] and ticks_left[slot, h] == 0
+            hold_left[row, h] = ticks_left[slot, h] / head["hold"]
+            for age in range(1 if head["lasting"] else 1 + pending.shape[1]):
+                option = pending[row, age - 1, h] if age else last[slot, h]
+                if option >= 0 and option != head["idle"]:
+                    recent[row, age * count + h] = 1 + age * options + head["output"] + option
+    return decided, recent, hold_left
+
+
+@kernel
+def _choose(
+    slots: Indices,
+    decided: Flags,
+    logits: Floats,
+    mask: Flags,
+    temperature: float,
+    heads: Array,
+    states: Seeds,
+    last: Indices,
+    ticks_left: Indices,
+) -> Floats:
+    """Put each head's action in `last`. Returns the probabilities with which they were drawn."""
+    odds = np.zeros(logits.shape, np.float32)
+    for row, slot in enumerate(slots):
+        for h in range(len(heads)):
+            head = heads[h]
+            if not decided[row, h]:
+                last[slot, h] = last[slot, h] if ticks_left[slot, h] else head["idle"]
+                continue
+            first, top, total = head["output"], -np.inf, 0.0
+            for option in range(head["size"]):
+                if mask[row, head["mask"] + option]:
+                    top = max(top, logits[row, first + option])
+            for option in range(head["size"]):
+                if mask[row, head["mask"] + option]:
+                    gap = logits[row, first + option] - top
+                    odds[row, first + option] = np.exp(gap / temperature) if temperature else gap == 0
+                    total += odds[row, first + option]
+            point = uniform(states, slot)
+            for option in range(head["size"]):
+                if odds[row, first + option] > 0:
+                    odds[row, first + option] /= total
+                    if point >= 0:
+                        last[slot, h] = option
+                    point -= odds[row, first + option]
+            ticks_left[slot, h] = head["hold"]
+    return odds
+
+
+class PolicyPlayer(Explorer):
+    """Its memory moves on only in rows where some head decides, which are the rows that replay holds."""
+
+    def __init__(
+        self, network: ActorCritic, slots: int, spec: GameSpec, settings: ACERSettings, temperature: float
+    ) -> None:
+        super().__init__(slots)
+        self._network = network
+        self._temperature = float(temperature)
+        self._skip_forced = settings.skip_forced
+        self._heads = heads = np.zeros(len(spec.heads), HEAD)
+        heads["size"] = sizes = learned_sizes(spec)
+        heads["output"] = np.cumsum([0, *sizes[:-1]])
+        heads["mask"] = np.cumsum([0, *(head.size for head in spec.heads[:-1])])
+        heads["idle"] = [head.idle for head in spec.heads]
+        heads["lasting"] = [head.hold_ticks > 1 for head in spec.heads]
+        heads["hold"] = [head.hold_ticks if settings.hold else 1 for head in spec.heads]
+        self.watches = bool(heads["lasting"].any())
+        self._none_pending = np.full((slots, recent_actions(spec) - 1, len(heads)), -1)
+        self._memory = np.zeros((slots, 2 * network.memory_size), np.float32)
+        self._last = np.zeros((slots, len(heads)), np.int64)
+        self._ticks_left = np.zeros((slots, len(heads)), np.int64)
+
+    def reset(self, slots: Indices, seeds: Seeds) -> None:
+        super().reset(slots, seeds)
+        self._memory[slots] = self._ticks_left[slots] = 0
+        self._last[slots] = self._heads["idle"]
+
+    def act(self, view: View) -> Choice:
+        slots, own = view.slots, (self._last, self._ticks_left)
+        pending = self._none_pending if view.pending is None else view.pending
+        acting = view.acting if self._skip_forced else np.ones_like(view.acting)
+        decided, recent, hold_left = _look_back(slots, acting, pending, self._heads, *own)
+        memory = self._memory.take(slots, 0)
+        rows = np.flatnonzero(decided.any(axis=1))
+        seen = [torch.from_numpy(array.take(rows, 0)) for array in (view.observation, hold_left, recent, memory)]
+        logits = np.empty((len(slots), self._network.policy.out_features), np.float32)
+        with torch.inference_mode():
+            features, next_memory = self._network.step(self._network.inputs(*seen[:3]), seen[3])
+            logits[rows] = self._network.policy.forward(features).numpy()
+        self._memory[slots[rows]] = next_memory.numpy()
+        odds = _choose(slots, decided, logits, view.mask, self._temperature, self._heads, self.random_states, *own)
+        columns = {"behaviour": odds, "recent": recent, "hold_left": hold_left, "memory": memory}
+        return Choice(self._last.take(slots, 0), columns, decided)

@@ -1,0 +1,1 @@
+"""Rated play between two seats: the ledger of games, ratings, and tournaments."""

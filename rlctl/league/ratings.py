@@ -1,0 +1,72 @@
+"""Bradley-Terry ratings on the Elo scale, fitted to all games at once, so that their order does not matter."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+ELO = 400 / math.log(10)
+PRIOR_SPREAD = 2000 / ELO  # Weak. It only keeps the rating of a player who won or lost every game finite.
+
+
+class Pairing(NamedTuple):
+    first: str
+    second: str
+    wins: int  # The first player's.
+    draws: int
+    losses: int
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def points(self) -> float:
+        return self.wins + self.draws / 2
+
+
+class Rating(NamedTuple):
+    elo: float
+    ci95: float  # Half the interval's width, relative to the anchor.
+
+
+def fit(pairings: Iterable[Pairing], anchor: str) -> dict[str, Rating]:
+    """The anchor is rated 0, and a draw is half a win. Intervals come from the likelihood's curvature."""
+    pairings = [pairing for pairing in pairings if pairing.first != pairing.second]
+    names = sorted({name for pairing in pairings for name in pairing[:2] if isinstance(name, str)} - {anchor})
+    sides = np.array([[(name == p.first) - (name == p.second) for name in names] for p in pairings], float)
+    sides = sides.reshape(len(pairings), len(names))
+    games, points = np.array([p.games for p in pairings]), np.array([p.points for p in pairings])
+    strength, prior = np.zeros(len(names)), np.eye(len(names)) / PRIOR_SPREAD**2
+    curvature = prior
+    for _ in range(200):
+        expected = 1 / (1 + np.exp(-sides @ strength))
+        curvature = sides.T * (games * expected * (1 - expected)) @ sides + prior
+        step = np.linalg.solve(curvature, sides.T @ (points - games * expected) - prior @ strength)
+        if (longest := np.abs(step).max(initial=0)) < 1e-8:
+            break
+        strength += step / max(longest, 1)  # Newton's method, kept from overshooting.
+    spread = np.sqrt(np.diag(np.linalg.inv(curvature)))
+    rated = {
+        name: Rating(float(ELO * s), float(1.96 * ELO * d)) for name, s, d in zip(names, strength, spread, strict=True)
+    }
+    return {anchor: Rating(0.0, 0.0), **rated}
+
+
+def win_rate_interval(points: float, games: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    z2 = 1.96**2
+    centre = (points + z2 / 2) / (games + z2)
+    half = math.sqrt(z2 * (points * (games - points) / games + z2 / 4)) / (games + z2)
+    return max(centre - half, 0), min(centre + half, 1)
+
+
+def win_rates(pairings: Iterable[Pairing]) -> dict[tuple[str, str], float]:
+    """Each player's share of the points against each that it has met."""
+    points: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for pairing in pairings:
+        points[pairing.first, pairing.second] += pairing.points
+        points[pairing.second, pairing.first] += pairing.games - pairing.points
+    return {(one, other): won / (won + points[other, one]) for (one, other), won in points.items()}

@@ -1,0 +1,64 @@
+"""`rlctl tournament`: everyone plays everyone."""
+
+import functools
+import itertools
+import secrets
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from rlctl import games
+from rlctl.errors import RlctlError
+from rlctl.league.ledger import Ledger
+from rlctl.players.named import Entrant, common_game
+
+
+def tournament(
+    players: Sequence[str],
+    game: str | None,
+    count: int,
+    latency_ms: float | None,
+    seed: int | None,
+    settings: Mapping[str, Any],
+    out: Path | None,
+    note: Callable[[str], None],
+) -> dict[str, Any]:
+    """The first built-in script among `players`, or else the first player, is the anchor."""
+    if len(players) < 2 or len(set(players)) < len(players):
+        raise RlctlError("a tournament needs two or more players, each named once")
+    entrants = {name: Entrant.find(name) for name in players}
+    table, spec = games.inspect(common_game(list(entrants.values()), game, settings))
+    if spec.seats != 2:
+        raise RlctlError(f"a tournament needs a game with two seats; score {spec.name} with `rlctl eval`")
+    makers = {name: entrant.maker(spec.name, latency_ms) for name, entrant in entrants.items()}
+    for make in makers.values():
+        make(spec, 1)
+    terms = {
+        "players": {name: entrant.identity() for name, entrant in entrants.items()},
+        "game": [table, spec.rules],
+        "games": count,
+        "latency_ms": latency_ms,
+    } | ({} if seed is None else {"seed": seed})
+    anchor = next((name for name, entrant in entrants.items() if not entrant.agent), players[0])
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    about = {"anchor": anchor, "stats": spec.stats, "seed": secrets.randbelow(2**31)} | terms
+    with closing(Ledger(out and out / "tournament.sqlite", about)) as ledger:
+        if changed := [term for term, value in terms.items() if ledger.about.get(term) != value]:
+            raise RlctlError(f"{out} holds a tournament that differs in its {changed[0]}; pick another --out")
+        for first, second in itertools.combinations(ledger.about["players"], 2):
+            ledger.schedule(first, second, count, zlib.crc32(repr((ledger.about["seed"], first, second)).encode()))
+        for match in ledger.unfinished():
+            results = ledger.play(match, functools.partial(games.make, table), makers.__getitem__).summary()
+            note(f"{match.first} against {match.second}: {results['wins']}-{results['draws']}-{results['losses']}")
+        ratings, pairings = ledger.rate(), ledger.pairings()
+        return {
+            "game": spec.name,
+            "seed": ledger.about["seed"],
+            "anchor": ledger.about["anchor"],
+            "games": sum(pairing.games for pairing in pairings),
+            "ratings": {name: rating._asdict() for name, rating in sorted(ratings.items(), key=lambda r: -r[1].elo)},
+            "pairings": [pairing._asdict() for pairing in pairings],
+        }
