@@ -1,0 +1,53 @@
+"""All that a report reads from run folders."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rlctl.config.plan import Plan
+from rlctl.errors import RlctlError
+from rlctl.launch.status import run_status
+from rlctl.report.events import Curve, read_curves
+from rlctl.report.league import League, read_league
+from rlctl.storage.files import read_json
+from rlctl.storage.run import RunFolder
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str  # Unique within the report.
+    folder: RunFolder
+    plan: Plan
+    summary: dict[str, Any]
+    curves: dict[str, Curve]
+    league: League | None
+
+
+def read_runs(paths: Sequence[Path]) -> list[Run]:
+    if not paths:
+        raise RlctlError("a report needs at least one run")
+    folders = list(dict.fromkeys(RunFolder.open(path) for path in paths))
+    names = [folder.path.name for folder in folders]
+    if len(set(names)) < len(names):
+        shared = os.path.commonpath([folder.path.parent for folder in folders])
+        names = [str(folder.path.relative_to(shared)) for folder in folders]
+    return [_read(name, folder) for name, folder in zip(names, folders, strict=True)]
+
+
+def _read(name: str, folder: RunFolder) -> Run:
+    plan, league = folder.plan(), read_league(folder.ledger)
+    return Run(name, folder, plan, _summary(folder, plan, league), read_curves(folder.events), league)
+
+
+def _summary(folder: RunFolder, plan: Plan, league: League | None) -> dict[str, Any]:
+    status = run_status(folder.path, None)
+    result = read_json(folder.result) if folder.result.exists() else {}  # Only a run that ended in order has one.
+    leaders = {style: profile.leader for style, profile in league.profiles.items()} if league else {}
+    return {
+        **{key: status[key] for key in ("run", "live", "game", "algo", "steps", "updates", "seconds", "best_score")},
+        "seed": plan.config.seed,
+        **{key: result.get(key) for key in ("score", "ci95", "games")},
+        "ratings": {style: {"snapshot": s.name, "elo": s.elo, "ci95": s.ci95} for style, s in leaders.items()},
+    }
