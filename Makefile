@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Stubs run only with the gRPC version that made them, or a newer one: so use the oldest that pyproject.toml admits.
 GENERATOR := grpcio-tools==1.71.0
 
-.PHONY: demo test lint format protos
+.PHONY: demo test lint format protos bench
 
 demo: .venv/.installed
 	$(BIN)/rlctl train snake --minutes 1
@@ -20,6 +20,12 @@ format: .venv/.installed
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
+bench: .venv/.installed .venv-peers/.installed
+	$(BIN)/python -m benchmarks.learning
+	$(BIN)/python -m benchmarks.cluster
+	$(BIN)/python -m benchmarks.replay
+	$(BIN)/python -m benchmarks.duel_game
+
 protos: .venv-protos/.installed
 	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --python_out=. --pyi_out=. protos/*.proto
 	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --grpc_python_out=. protos/control.proto
@@ -32,4 +38,9 @@ protos: .venv-protos/.installed
 .venv-protos/.installed:
 	$(PYTHON) -m venv .venv-protos
 	.venv-protos/bin/pip install $(GENERATOR)
+	touch $@
+
+.venv-peers/.installed: constraints.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --constraint constraints.txt stable-baselines3==2.9.0
 	touch $@

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rlctl import games
 from rlctl.arena import Arena
 from rlctl.arrays import Array, Indices
 from rlctl.config.plan import Plan
@@ -16,7 +15,7 @@ from .opponents import Draw, Opponents
 class Rollout:
     def __init__(self, plan: Plan, policy: int, draw: Draw, rng: np.random.Generator) -> None:
         config = plan.config
-        self.game = games.make(config.game, config.actor.games)
+        self.game = plan.make_game(config.actor.games)
         self.finished_scores: list[float] = []
         self._policy = policy
         self._unroll_rows = config.actor.unroll_rows

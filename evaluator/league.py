@@ -81,7 +81,7 @@ class League:
         with session.watched(match.games) as on_tick:
             results = self._ledger.play(
                 match,
-                session.make_game,
+                session.plan.make_game,
                 lambda name: session.maker(name if name == anchor else session.fetch(name)),
                 on_tick,
             )

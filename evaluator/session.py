@@ -1,11 +1,10 @@
 """What scoring a solo game and rating a league share: playing under a watchdog, and reporting."""
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from rlctl import games, matches
+from rlctl import matches
 from rlctl.arena import Arena
 from rlctl.players.named import Entrant
 from rlctl.process import Watchdog
@@ -19,7 +18,7 @@ MIN_DOUBT_SECONDS, MAX_DOUBT_SECONDS = 0.4, 2.0
 
 
 class Overtaken(Exception):
-    """Training has ended or the process must stop, so the games in hand can wait."""
+    """Training has ended, the process must stop or a snapshot has left the pool, so the games in hand can wait."""
 
 
 class Session:
@@ -28,7 +27,6 @@ class Session:
         self.plan = member.plan
         self.figures = {"evaluator_games_total": 0.0, "evaluator_reports_total": 0.0}
         self.standing = pb.Standing()
-        self.make_game = functools.partial(games.make, self.plan.config.game)
         self._rounds = itertools.count()
 
     def refresh(self) -> pb.Standing:
@@ -41,6 +39,8 @@ class Session:
 
     def fetch(self, name: str) -> pb.Snapshot:
         snapshot: pb.Snapshot = self.member.call("GetSnapshot", pb.SnapshotName(name=name))
+        if not snapshot.agent:
+            raise Overtaken
         return snapshot
 
     def maker(self, who: pb.Snapshot | str) -> matches.PlayerMaker:
@@ -70,7 +70,7 @@ class Session:
 
         def play(count: int) -> matches.Results:
             with self.watched(count) as on_tick:
-                return matches.play(self.make_game, players, count, self.fresh_seed(), on_tick)
+                return matches.play(self.plan.make_game, players, count, self.fresh_seed(), on_tick)
 
         seconds = min(max(self.standing.seconds / 30, MIN_DOUBT_SECONDS), MAX_DOUBT_SECONDS)
         return Judge(play, self.plan.config.evaluator.games, seconds)

@@ -22,7 +22,8 @@ class Control(LearnerServicer):
         self._roster = state.roster
         self._itself = itself
 
-    def Describe(self, request: pb.Nothing, context: Context) -> pb.Run:
+    def Describe(self, request: pb.Member, context: Context) -> pb.Run:
+        _check_version(request, context)
         return pb.Run(folder=str(self._state.run.path), plan_json=json.dumps(self._state.plan.as_data()))
 
     def Join(self, request: pb.Member, context: Context) -> pb.Welcome:
@@ -83,8 +84,8 @@ class Control(LearnerServicer):
             agent = state.policies[0].agent(state.seconds).to_bytes()
         elif request.name == "best":
             agent = state.run.agent("best").read_bytes()
-        elif not (state.pool and (agent := state.pool.read(request.name))):
-            context.abort(grpc.StatusCode.NOT_FOUND, f"the pool has no snapshot {request.name}")
+        else:
+            agent = state.pool.read(request.name) if state.pool else None
         return pb.Snapshot(name=request.name, agent=agent)
 
     def Report(self, request: pb.Evaluation, context: Context) -> pb.Nothing:
@@ -95,8 +96,8 @@ class Control(LearnerServicer):
     def KeepLeaders(self, request: pb.Leaders, context: Context) -> pb.Nothing:
         with _refusing(context):
             for rank, leader in enumerate(request.leaders):
-                agent = self.GetSnapshot(pb.SnapshotName(name=leader.name), context).agent
-                self._state.keeper.keep_leader(leader, agent, highest=rank == 0)
+                if agent := self.GetSnapshot(pb.SnapshotName(name=leader.name), context).agent:
+                    self._state.keeper.keep_leader(leader, agent, highest=rank == 0)
         return pb.Nothing()
 
     def _orders(self) -> pb.Orders:

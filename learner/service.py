@@ -12,9 +12,9 @@ from rlctl.process import Chore, Interrupt
 from rlctl.storage.files import write_json
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
+from rlctl.wire.client import this_process
 from rlctl.wire.control_pb2_grpc import add_LearnerServicer_to_server
 from rlctl.wire.host import Host
-from rlctl.wire.membership import this_process
 from rlctl.wire.registry import Entry, Target, registered
 from rlctl.wire.sockets import Dealer
 

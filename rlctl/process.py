@@ -41,7 +41,7 @@ class Watchdog:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._armed_at = -1.0
-        faulthandler.dump_traceback_later(60 + self.START_UP_FACTOR * seconds, exit=True)
+        faulthandler.dump_traceback_later(max(30, self.START_UP_FACTOR * seconds), exit=True)
 
     def pet(self) -> None:
         if (now := time.monotonic()) > self._armed_at + 1:  # Arming starts a thread, which is too slow for each tick.

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from rlctl.cli import inspecting, playing, training
+from rlctl.cli import inspecting, playing, reporting, training
 from rlctl.errors import RlctlError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(training.resume)
 app.command("eval")(playing.evaluate)
 app.command()(playing.tournament)
 app.command()(playing.watch)
+app.command()(reporting.report)
 app.command()(inspecting.status)
 app.command("list")(inspecting.list_all)
 app.command()(training.spawn_actors)
@@ -34,6 +35,8 @@ def main() -> None:
     except (RlctlError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         code = 1
+    except (KeyboardInterrupt, typer.Abort):
+        code = 130
     except typer.TyperException as error:
         print(("error: " if len(sys.argv) > 1 else "") + error.format_message(), file=sys.stderr)
         code = 2

@@ -44,7 +44,7 @@ def list_all(
         return
     from rlctl import algorithms, games
     from rlctl.config.layers import preset_names, preset_summary
-    from rlctl.players.named import scripts
+    from rlctl.players.named import scripts, shipped
     from rlctl.wire.registry import live_runs
 
     groups = {
@@ -52,7 +52,8 @@ def list_all(
         "algorithms": {name: summary for name, (_, summary) in algorithms.BUILT_IN.items()},
         "presets": {name: preset_summary(name) for name in preset_names()},
         "players": {name: f"Plays {game}" for game in games.BUILT_IN for name in scripts(game)}
-        | {"random": "Any game"},
+        | {name: f"Trained for {path.parent.name}" for name, path in shipped().items()}
+        | {"random": "Plays any game"},
         "runs": {entry.folder: f"Live, at {entry.address}" for entry in live_runs()},
     }
     lines = []

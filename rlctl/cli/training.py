@@ -132,6 +132,6 @@ def serve(
         extra = {"realtime": realtime} if role == Role.actor else {}
         target = Target.choose(run, learner)
         if target.address:  # A wrong address fails now. A folder's learner is waited for.
-            LearnerClient(target).call("Describe")
+            LearnerClient(target).call("GetStatus")
     module = service_module(role)
     module.serve(target, Interrupt(), **extra)

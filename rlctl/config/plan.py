@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import psutil
 
-from rlctl import algorithms
+from rlctl import algorithms, games
 from rlctl.algorithms.base import Algorithm
 from rlctl.arrays import Floats
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError, suggest
-from rlctl.games.base import GameSpec
+from rlctl.games.base import Game, GameSpec
 from rlctl.wire import MAX_MESSAGE_BYTES
 from rlctl.wire.columns import Layout
 
@@ -58,6 +58,14 @@ class Plan:
     def max_unroll_rows(self) -> int:
         """The tick that fills an unroll can add a decision and a closing row for every seat."""
         return self.config.actor.unroll_rows + 2 * self.slots
+
+    def make_game(self, count: int) -> Game:
+        game = games.make(self.config.game, count)
+        if game.spec != self.spec:
+            raise RlctlError(
+                f"{self.spec.name} has other spaces or rules than when this run began; start a new run with --from"
+            )
+        return game
 
     def style(self, policy: str) -> Floats | None:
         """The policy's weight on each of the game's signals; None if it learns the game's own reward."""

@@ -66,6 +66,10 @@ def make_env(name: str, options: Mapping[str, Any]) -> Env:
         if (unknown := re.search(r"unexpected keyword argument '(\w+)'", str(error))) and unknown[1] in options:
             raise RlctlError(f"game.{unknown[1]} is not an option of {name}") from None
         raise
+    except (KeyError, ValueError, AssertionError) as error:
+        if is_factory(name) or not options:
+            raise
+        raise RlctlError(f"{name} cannot be made with the options {options}: {error!r}") from None
     if not isinstance(env, gym.Env):
         raise RlctlError(f"{name} should return a Gymnasium Env, not {type(env).__name__}")
     own_limit = env.spec.max_episode_steps if env.spec else None

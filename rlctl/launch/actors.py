@@ -12,10 +12,10 @@ from rlctl.wire.registry import Target
 def spawn_actors(count: int, target: Target, realtime: bool) -> None:
     """Returns when the run ends, or after Ctrl-C."""
     with tempfile.TemporaryDirectory(prefix="rlctl-actors-") as logs, closing(LocalCluster()) as cluster:
-        from rlctl.wire.client import LearnerClient, plan_of
+        from rlctl.wire.client import LearnerClient, plan_of, this_process
 
         with closing(LearnerClient(target)) as learner:
-            run = learner.call("Describe")
+            run = learner.call("Describe", this_process("actor"))
         plan = plan_of(run)
         if realtime:
             plan.tick_seconds()

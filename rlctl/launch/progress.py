@@ -53,7 +53,7 @@ class Progress:
                 self._scores.append(status.score)
             if self._live:
                 self._live.update(self._panel(status), refresh=True)
-            elif status.steps and now > self._printed + LINE_SECONDS:
+            elif status.steps and not status.finishing and now > self._printed + LINE_SECONDS:
                 self._printed = now
                 self.note(f"{status.seconds:6.0f} s  {self._counts(status)}  {_scores(status)}")
 
@@ -84,7 +84,11 @@ class Progress:
 
 
 def _scores(status: pb.Status) -> str:
-    return f"score {status.score:.4g}  best {status.best_score:.4g}" if status.HasField("score") else "no score yet"
+    scores = {"score": "score", "best": "best_score"}
+    parts = [f"{label} {getattr(status, name):.4g}" for label, name in scores.items() if status.HasField(name)]
+    parts += [f"{policy} {elo:+.0f} Elo" for policy, elo in sorted(status.ratings.items())]
+    parts += [f"{status.missed_ticks:,} missed ticks"] if status.missed_ticks else []
+    return "  ".join(parts) or "no score yet"
 
 
 def _sparkline(values: list[float]) -> str:

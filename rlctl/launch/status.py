@@ -17,26 +17,25 @@ def run_status(run: Path | None, learner: str | None) -> dict[str, Any]:
             raise
         return _stored_status(run)
     services = [{"role": m.role, "host": m.host, "pid": m.pid, "addresses": dict(m.addresses)} for m in status.services]
-    counts = {name: getattr(status, name) for name in ("game", "algo", "steps", "updates", "replay_size", "seconds")}
+    names = ("game", "algo", "steps", "updates", "replay_size", "seconds", "missed_ticks")
+    counts = {name: getattr(status, name) for name in names}
     best_score = status.best_score if status.HasField("best_score") else None
     return {"run": status.folder, "live": True, **counts, "best_score": best_score, "services": services}
 
 
 def _stored_status(path: Path) -> dict[str, Any]:
-    from rlctl.storage.run import CHECKPOINT, REPLAY_SNAPSHOT, RunFolder
+    from rlctl.storage.run import REPLAY_SNAPSHOT, RunFolder
 
     run = RunFolder.open(path)
     config = run.plan().config
-    saved: Any = CHECKPOINT.peek(run.checkpoint) if run.checkpoint.exists() else {"policies": {}, "seconds": 0}
     replay = REPLAY_SNAPSHOT.peek(run.replay_snapshot) if run.replay_snapshot.exists() else {"inserted": []}
     return {
         "run": str(run.path),
         "live": False,
         "game": config.game["name"],
         "algo": config.algo["name"],
-        **{name: sum(policy[name] for policy in saved["policies"].values()) for name in ("steps", "updates")},
+        **run.progress(),
         "replay_size": sum(min(rows, replay["capacity"]) for rows in replay["inserted"]),
-        "seconds": saved["seconds"],
         "best_score": run.best_score(),
         "services": [],
     }

@@ -99,10 +99,11 @@ class Supervisor:
         if code == child.REFUSED:
             self._fail(words.rpartition("\n")[2])
             return
-        young = time.monotonic() - service.started < 30 + self._plan.config.actor.hang_seconds
+        soon = 10 if code in KILLED else 30 + 5 * self._plan.config.actor.hang_seconds
+        young = time.monotonic() - service.started < soon
         service.strikes = young * service.strikes + (1 if code in KILLED else 4)
         what = f"{service.name} {_cause(code, words)}"
-        if service.role != "replay" and service.role != "learner" and code not in KILLED:
+        if service.role in ("actor", "evaluator") and code not in KILLED:
             what += f" while playing {self._plan.spec.name}"
         if service.strikes >= STRIKES:
             self._fail(f"{what}, and keeps failing. Its last words:\n{words}")

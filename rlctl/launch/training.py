@@ -78,7 +78,11 @@ def resume(
         from rlctl.storage.run import RunFolder
 
         stop = make_stop(minutes, steps, until_score, started)
-        return _run(cluster, RunFolder.open(Path(run)), stop, progress)
+        folder = RunFolder.open(Path(run))
+        done = folder.progress()["steps"]
+        if steps and steps <= done:
+            raise RlctlError(f"--steps counts the whole run's steps, and {run} already has {done:,}")
+        return _run(cluster, folder, stop, progress)
 
 
 def make_stop(minutes: float | None, steps: int | None, until_score: float | None, started: float) -> "Stop":

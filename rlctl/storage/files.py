@@ -5,6 +5,7 @@ The container is a safetensors file whose metadata holds `format`, `version`, `d
 
 import json
 import os
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,18 +22,25 @@ from rlctl.errors import RlctlError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """Yields a path to write to. Readers see the old file or the whole new one, even after a crash."""
-    partial = path.with_name(f".{path.name}.partial")
+    # A folder, since safetensors puts a temporary file beside its target. The next write clears what a crash left.
+    scratch = path.with_name(f".{path.name}.partial")
+    partial = scratch / path.name
     try:
+        scratch.mkdir(mode=0o700, exist_ok=True)
+        partial.unlink(missing_ok=True)
+        partial.touch(mode)
+        permitted = partial.stat().st_mode  # After the umask.
         yield partial
+        partial.chmod(permitted)
         with partial.open("rb") as file:
             os.fsync(file.fileno())
         partial.replace(path)
     except (OSError, safetensors.SafetensorError) as error:
-        raise RlctlError(f"cannot write {path}: {error}") from None
+        raise RlctlError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_json(path: Path, data: Any) -> None:

@@ -70,8 +70,7 @@ class RunFolder:
     def secret(self) -> str:
         """Made on first use, so a folder that was shared without it can still be resumed."""
         if not self.secret_file.exists():
-            with replacing(self.secret_file) as partial:
-                partial.touch(mode=0o600)
+            with replacing(self.secret_file, mode=0o600) as partial:
                 partial.write_text(secrets.token_urlsafe(32))
         return self.secret_file.read_text().strip()
 
@@ -92,6 +91,12 @@ class RunFolder:
 
     def agent(self, name: str) -> Path:
         return self.path / "agents" / f"{name}.safetensors"
+
+    def progress(self) -> dict[str, Any]:
+        """The `steps`, `updates` and `seconds` of the last checkpoint."""
+        saved: Any = CHECKPOINT.peek(self.checkpoint) if self.checkpoint.exists() else {"policies": {}, "seconds": 0}
+        counts = {name: sum(policy[name] for policy in saved["policies"].values()) for name in ("steps", "updates")}
+        return {**counts, "seconds": saved["seconds"]}
 
     def best_score(self, name: str = "best") -> float | None:
         """The score that picked an agent, if it has been scored."""

@@ -1,10 +1,13 @@
 """Calling the learner over gRPC."""
 
 import json
+import os
+import socket
 from typing import TYPE_CHECKING, Any
 
 import grpc
 
+import rlctl
 from rlctl.errors import RlctlError
 from rlctl.wire import MAX_MESSAGE_BYTES
 from rlctl.wire import control_pb2 as pb
@@ -20,6 +23,10 @@ PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.
 
 def credentials(secret: str) -> tuple[str, str]:
     return "authorization", f"Bearer {secret}"
+
+
+def this_process(role: str) -> pb.Member:
+    return pb.Member(role=role, host=socket.gethostname(), pid=os.getpid(), version=rlctl.__version__)
 
 
 class LearnerClient:

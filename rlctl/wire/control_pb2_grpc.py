@@ -37,7 +37,7 @@ class LearnerStub(object):
         """
         self.Describe = channel.unary_unary(
                 '/rlctl.Learner/Describe',
-                request_serializer=rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
+                request_serializer=rlctl_dot_wire_dot_control__pb2.Member.SerializeToString,
                 response_deserializer=rlctl_dot_wire_dot_control__pb2.Run.FromString,
                 _registered_method=True)
         self.Join = channel.unary_unary(
@@ -158,7 +158,7 @@ def add_LearnerServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'Describe': grpc.unary_unary_rpc_method_handler(
                     servicer.Describe,
-                    request_deserializer=rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
+                    request_deserializer=rlctl_dot_wire_dot_control__pb2.Member.FromString,
                     response_serializer=rlctl_dot_wire_dot_control__pb2.Run.SerializeToString,
             ),
             'Join': grpc.unary_unary_rpc_method_handler(
@@ -233,7 +233,7 @@ class Learner(object):
             request,
             target,
             '/rlctl.Learner/Describe',
-            rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
+            rlctl_dot_wire_dot_control__pb2.Member.SerializeToString,
             rlctl_dot_wire_dot_control__pb2.Run.FromString,
             options,
             channel_credentials,

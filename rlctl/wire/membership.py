@@ -1,7 +1,5 @@
 """A service's place in a run: it joins the learner, heartbeats from a thread, and leaves."""
 
-import os
-import socket
 import threading
 import time
 from collections import Counter
@@ -10,21 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-import rlctl
 from rlctl.errors import RlctlError
 from rlctl.process import Interrupt
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
-from rlctl.wire.client import LearnerClient, plan_of
+from rlctl.wire.client import LearnerClient, plan_of, this_process
 from rlctl.wire.registry import NotLive, Target
 
 PATIENCE_SECONDS = 60.0  # How long a learner may take to start, or to come back.
-
-
-def this_process(role: str, addresses: Mapping[str, str] | None = None) -> pb.Member:
-    return pb.Member(
-        role=role, host=socket.gethostname(), pid=os.getpid(), version=rlctl.__version__, addresses=addresses
-    )
 
 
 class Membership:
@@ -38,7 +29,7 @@ class Membership:
         self._counts_lock = threading.Lock()
         self._failure: RlctlError | None = None
         self._left = threading.Event()
-        run = self.call("Describe")
+        run = self.call("Describe", self._member)
         self.plan = plan_of(run)
         self.run = RunFolder(Path(run.folder))
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.config.base import Settings
@@ -18,6 +18,11 @@ from rlctl.scene import Scene
 
 class Options(Settings):
     skills: str | None = Field(default=None, description="Path of a TOML skill file to use instead of the packaged one")
+
+    @field_validator("skills")
+    @classmethod
+    def _from_any_folder(cls, path: str | None) -> str | None:
+        return path and str(Path(path).expanduser().resolve())
 
 
 def _spec(skills: list[Skill]) -> GameSpec:
@@ -41,7 +46,7 @@ def _spec(skills: list[Skill]) -> GameSpec:
 
 class Duel(Game):
     def __init__(self, count: int, options: Options) -> None:
-        self.skills = load_skills(PACKAGED_SKILLS if options.skills is None else Path(options.skills).expanduser())
+        self.skills = load_skills(PACKAGED_SKILLS if options.skills is None else Path(options.skills))
         super().__init__(_spec(self.skills), count)
         self.fighters = np.zeros((count, 2), layout.FIGHTER)
         self.seen = self.observation.view(layout.OBSERVATION)[..., 0]  # The same memory, with named fields.

@@ -1,0 +1,103 @@
+"""What the cluster keeps of the learner's own speed, its highest rate, and the cost of 64 more actors."""
+
+import argparse
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import torch
+
+from benchmarks.command import RLCTL, live_run, rates, train_and_check
+from rlctl.launch.status import run_status
+from rlctl.replay_server import snapshot
+from rlctl.replay_server.table import Table
+from rlctl.storage.run import RunFolder
+
+ACTORS = 64
+
+
+def updates_alone(run: RunFolder, seconds: float) -> float:
+    """The trainer's own rate, on batches from the run's replay snapshot that are already in memory."""
+    plan = run.plan()
+    tables = [Table(plan.layout, plan.config.replay, np.random.default_rng(0)) for _ in plan.config.policies]
+    snapshot.restore(run.replay_snapshot, tables)
+    batches = []
+    for _ in range(8):
+        tables[0].sample(batch := plan.layout.batch(plan.windows_per_message).allocate()[1])
+        batches.append({name: torch.from_numpy(array) for name, array in batch.items()})
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    trainer = plan.algorithm.trainer(plan.algorithm.network(), plan.config.learner)
+    trainer.update(batches[0])
+    first, started = trainer.updates, time.monotonic()
+    while time.monotonic() < started + seconds:
+        for tensors in batches:
+            trainer.update(tensors)
+    return (trainer.updates - first) / (time.monotonic() - started)
+
+
+def efficiency(game: str) -> None:
+    """The run is paused while the trainer is timed alone, in turns, since a machine's speed drifts."""
+    with live_run(game, "--set", "replay.snapshot_seconds=2") as path:
+        run, inside, alone = RunFolder(path), [], []
+        while not run.replay_snapshot.exists():
+            time.sleep(0.5)
+        services = [psutil.Process(service["pid"]) for service in run_status(path, None)["services"]]
+        for _ in range(3):
+            inside.append(rates(path, 4)["updates"])
+            for service in services:
+                service.suspend()
+            alone.append(updates_alone(run, 2))
+            for service in services:
+                service.resume()
+        rows = np.mean(inside) * run.plan().config.learner.batch_size * run.plan().layout.trained_rows
+    print(
+        f"{game}: {np.mean(inside):,.0f} updates/s ({rows:,.0f} rows/s) in the cluster, {np.mean(alone):,.0f} alone: "
+        f"{np.mean(inside) / np.mean(alone):.0%} (target 80%)",
+        flush=True,
+    )
+
+
+def throughput() -> None:
+    for seed in range(3):
+        run = train_and_check("cartpole-throughput", seed, "--until-score", 475, "--minutes", 1)
+        rate = run["steps"] / run["seconds"]
+        print(f"CartPole: {rate:,.0f} steps/s (target 250,000), score {run['checked']:.0f} in {run['seconds']:.1f} s")
+
+
+def actors_in(run: Path) -> int:
+    return sum(service["role"] == "actor" for service in run_status(run, None)["services"])
+
+
+def own_memory() -> int:
+    """The proportional set size of all that this benchmark has started."""
+    return sum(child.memory_full_info().pss for child in psutil.Process().children(recursive=True))
+
+
+def many_actors() -> None:
+    with live_run("snake") as run:
+        before, memory, started = rates(run, 5)["updates"], own_memory(), time.monotonic()
+        with subprocess.Popen([*RLCTL, "spawn-actors", "--n", str(ACTORS)], stderr=subprocess.DEVNULL) as spawner:
+            while actors_in(run) <= ACTORS and spawner.poll() is None:
+                time.sleep(0.2)
+            print(f"{ACTORS} actors joined in {time.monotonic() - started:.1f} s (target 15)")
+            time.sleep(5)
+            print(f"  update rate: {rates(run, 10)['updates'] / before:.0%} of that with one actor")
+            print(f"  memory added: {(own_memory() - memory) / 2**30:.2f} GiB (target 1.5)")
+            spawner.send_signal(signal.SIGINT)
+        print(f"  left with exit code {spawner.returncode}, and {actors_in(run)} actor remains")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["snake", "CartPole-v1", "duel", "throughput", "actors"])
+    for part in parser.parse_args().parts:
+        special = {"throughput": throughput, "actors": many_actors}.get(part)
+        special() if special else efficiency(part)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+"""Running rlctl as its users do."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rlctl.launch.status import run_status
+
+RLCTL = [sys.executable, "-m", "rlctl"]
+
+
+def json_of(*command: object) -> dict[str, Any]:
+    """The command's report, with its wall time as `wall`."""
+    started = time.monotonic()
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return {**json.loads(done.stdout), "wall": time.monotonic() - started}
+
+
+def rlctl(*arguments: object) -> dict[str, Any]:
+    return json_of(*RLCTL, *arguments, "--json")
+
+
+def train_and_check(game: str, seed: int, *flags: object) -> dict[str, Any]:
+    """Adds `checked`: the agent's mean over 500 games on a seed of its own."""
+    with tempfile.TemporaryDirectory() as out:
+        result = rlctl("train", game, "--out", out, "--seed", seed, *flags)
+        return {**result, "checked": rlctl("eval", out, "--games", 500, "--seed", 1000 + seed)["mean_score"]}
+
+
+@contextmanager
+def live_run(*arguments: object) -> Iterator[Path]:
+    """A run that is training, until the block ends."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [*RLCTL, "train", *map(str, arguments), "--out", out]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            try:
+                while not (Path(out, "run.json").exists() and run_status(Path(out), None)["updates"]):
+                    if process.poll() is not None:
+                        raise SystemExit(f"{command} failed")
+                    time.sleep(0.2)
+                yield Path(out)
+            finally:
+                process.terminate()
+
+
+def rates(run: Path, seconds: float) -> dict[str, float]:
+    """Steps and updates a second, over the next `seconds`."""
+    before = run_status(run, None)
+    time.sleep(seconds)
+    after = run_status(run, None)
+    return {
+        name: (after[name] - before[name]) / (after["seconds"] - before["seconds"]) for name in ("steps", "updates")
+    }

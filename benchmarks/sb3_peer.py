@@ -1,0 +1,52 @@
+"""Stable-Baselines3 with RL Zoo's tuned settings, until a greedy mean over 100 games reaches a target.
+
+Runs in the peers' own environment: `python sb3_peer.py GAME TARGET SEED SECONDS`. Prints its training time as JSON.
+Start-up and evaluation are not counted against it.
+"""
+
+import json
+import sys
+import time
+from typing import Any
+
+import torch
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
+
+EVALUATE_EVERY = 1024  # Steps.
+
+
+def tuned(game: str, seed: int) -> tuple[Any, int]:
+    """The model, and the steps over which its schedules run."""
+    if game == "CartPole-v1":
+        settings: dict[str, Any] = {"n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98, "n_epochs": 20}
+        settings |= {"learning_rate": lambda left: 1e-3 * left, "clip_range": lambda left: 0.2 * left}
+        return PPO("MlpPolicy", make_vec_env(game, 8, seed), seed=seed, **settings), 100_000
+    settings = {"learning_rate": 4e-3, "batch_size": 128, "buffer_size": 10_000, "learning_starts": 1000, "gamma": 0.98}
+    settings |= {"target_update_interval": 600, "train_freq": 16, "gradient_steps": 8}
+    settings |= {"exploration_fraction": 0.2, "exploration_final_eps": 0.07, "policy_kwargs": {"net_arch": [256, 256]}}
+    return DQN("MlpPolicy", make_vec_env(game, 1, seed), seed=seed, **settings), 120_000
+
+
+def main(game: str, target: float, seed: int, limit: float) -> None:
+    torch.set_num_threads(1)  # Its fastest setting for networks this small.
+    model, steps = tuned(game, seed)
+    judge = make_vec_env(game, 10, seed + 1000)
+    started, reached = time.monotonic(), False
+
+    def go_on(*_: Any) -> bool:
+        nonlocal started, reached
+        now = time.monotonic()
+        if model.num_timesteps % EVALUATE_EVERY == 0:
+            promising = evaluate_policy(model, judge, 10)[0] >= target - 0.1 * abs(target)
+            reached = bool(promising and evaluate_policy(model, judge, 100)[0] >= target)
+            started += time.monotonic() - now
+        return not reached and time.monotonic() - started < limit
+
+    model.learn(steps, callback=go_on)
+    print(json.dumps({"reached": reached, "seconds": time.monotonic() - started, "steps": model.num_timesteps}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], float(sys.argv[2]), int(sys.argv[3]), float(sys.argv[4]))

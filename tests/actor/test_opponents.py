@@ -1,0 +1,28 @@
+import numpy as np
+from pipeline import Pipeline
+
+from rlctl.actor.opponents import Opponents
+from rlctl.wire import control_pb2 as pb
+
+
+def test_few_snapshots_are_loaded_none_is_swapped_in_mid_game_and_results_are_reported():
+    pipeline = Pipeline("duel", actor__games=16, league__opponents=["easy"], league__opponent_share=0.25)
+    agent, reported, players, rng = pipeline.policy.agent(0).to_bytes(), [], [None], np.random.default_rng(0)
+
+    def draw(results):
+        reported.extend(results)
+        return pb.Snapshot(name="old", agent=agent)
+
+    opponents = Opponents(pipeline.plan, players, draw, rng)
+    seated = [(index, players[index]) for index in opponents.assign(np.arange(16))]
+    against_script = 0
+    for turn in range(800):
+        assert all(players[index] is player for index, player in seated)
+        opponents.settle(ended := np.array([turn % 16]), np.array([1]))
+        index = opponents.assign(ended)[0]
+        seated[turn % 16] = index, players[index]
+        against_script += index == 1
+    assert len(players) == 2 + pipeline.plan.config.league.loaded
+    assert 160 < against_script < 240
+    assert len(reported) > 20
+    assert all(record.points == record.games > 0 for record in reported)

@@ -1,0 +1,67 @@
+import copy
+
+import pytest
+import torch
+from pipeline import Pipeline
+from toy_games import Counting, name
+
+from rlctl.learner import checkpoint
+from rlctl.learner.policy import Policy
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
+
+
+def test_the_flat_optimizer_equals_torchs_adam_with_clipping():
+    pipeline = Pipeline(name(Counting), learner__max_gradient_norm=0.5)
+    pipeline.scramble()
+    trainer = pipeline.policy.trainer
+    twin = copy.deepcopy(trainer.network).flatten()
+    adam = torch.optim.Adam(twin.parameters(), lr=trainer.settings.learning_rate)
+    for inputs in torch.randn(10, 32, 2):
+        trainer.descend(trainer.network(inputs).square().sum())
+        adam.zero_grad()
+        twin(inputs).square().sum().backward()
+        torch.nn.utils.clip_grad_norm_(twin.parameters(), 0.5)
+        adam.step()
+    assert (trainer.network.flat - twin.flat).abs().mean() < 1e-5
+
+
+def test_observations_are_standardized_over_all_batches_and_constants_are_ignored():
+    scaler = Pipeline(name(Counting)).policy.trainer.network.scaler
+    batches = torch.stack([torch.randn(8, 100) + 1000 + torch.arange(8)[:, None], torch.full((8, 100), 7.0)], dim=2)
+    for batch in batches:
+        scaler.observe(batch)
+    scaled = scaler(batches)
+    assert scaled[..., 0].mean().item() == pytest.approx(0, abs=1e-3)
+    assert scaled[..., 0].std().item() == pytest.approx(1, abs=1e-2)
+    assert not scaled[..., 1].any()
+
+
+def test_changing_the_unit_of_value_changes_no_value():
+    pipeline = Pipeline(name(Counting))
+    pipeline.scramble()
+    network, inputs = pipeline.policy.trainer.network, torch.randn(4, 2)
+    before = network(inputs)
+    network.set_value_unit(40)
+    torch.testing.assert_close(network(inputs) * network.value_unit, before)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("algo", ["ddqn", "acer"])
+def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(tmp_path, algo, device):
+    pipeline = Pipeline(name(Counting), algo=algo)
+    pipeline.play(5)
+    original, restored = pipeline.policy, Policy("main", pipeline.plan, torch.device(device))
+    original.steps, original.episodes = 123, 45
+    for _ in range(3):
+        original.train(pipeline.sample())
+    checkpoint.save(tmp_path / "checkpoint", [original], seconds=6.5, starts=2)
+    assert checkpoint.restore(tmp_path / "checkpoint", [restored]) == (6.5, 2)
+    batch = pipeline.sample()
+    for policy in (original, restored):
+        policy.train(batch)
+    assert (restored.steps, restored.episodes, restored.trainer.updates) == (123, 45, original.trainer.updates)
+    tolerance = 0 if device == "cpu" else 1e-2
+    torch.testing.assert_close(
+        restored.trainer.state, original.trainer.state, rtol=tolerance, atol=tolerance, check_device=False
+    )

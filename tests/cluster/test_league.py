@@ -1,0 +1,44 @@
+import json
+import os
+import signal
+import sqlite3
+from contextlib import closing
+
+from harness import rlctl_json, service, sets, until
+
+from rlctl.league.ledger import Ledger
+
+STYLES = ("aggressive", "balanced", "defensive")
+
+
+def stored_games(run):
+    with closing(sqlite3.connect(run / "league.sqlite")) as db:
+        return set(db.execute("SELECT * FROM games"))
+
+
+def test_three_styles_train_and_are_rated_through_a_killed_evaluator_and_a_resume(training):
+    small = sets(network__width=32, network__memory=8, actor__games=32, replay__warmup=500, evaluator__games=8)
+    run = training("duel", *small, *sets(league__games=8, league__snapshot_seconds=2, evaluator__share=1))
+    status = run.training()
+    until(lambda: any(run.run.glob("league.sqlite-wal")) and run.status()["best_score"] is not None)
+    os.kill(service(status, "evaluator")["pid"], signal.SIGKILL)
+    before = stored_games(run.run)
+    until(lambda: len(stored_games(run.run)) > len(before) + 16)
+    run.process.send_signal(signal.SIGINT)
+    steps = json.loads(run.finish()[0])["steps"]
+    assert rlctl_json("resume", run.run, "--steps", steps + 1000)["steps"] >= steps + 1000
+
+    assert before < stored_games(run.run)
+    with closing(Ledger(run.run / "league.sqlite")) as ledger:
+        assert ledger.unfinished() == []
+        assert all(pairing.games % 8 == 0 for pairing in ledger.pairings())
+        standings = {standing.name: standing for standing in ledger.standings()}
+    assert standings["normal"].elo == 0
+    assert {standing.policy for standing in standings.values()} == {None, *STYLES}
+    assert "hard" not in standings
+    agents = [run.run / "agents" / f"{style}.safetensors" for style in STYLES]
+    assert len(set(map(type(run.run).read_bytes, agents))) == 3
+    assert rlctl_json("tournament", *agents, "--games", 2)["games"] == 6
+    page = json.dumps(rlctl_json("report", run.run))
+    assert "report.html" in page
+    assert all(style in (run.run / "report.html").read_text() for style in STYLES)

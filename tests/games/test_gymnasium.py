@@ -1,0 +1,82 @@
+import functools
+
+import numpy as np
+import pytest
+from gymnasium import spaces as gym_spaces
+from toy_games import Echo, Endless, name
+
+from rlctl import games, matches
+from rlctl.errors import RlctlError
+from rlctl.games import spaces
+from rlctl.players.random import RandomPlayer
+
+SPACES = [
+    gym_spaces.Box(-1, 1, (2, 3)),
+    gym_spaces.Box(-1, 1, ()),
+    gym_spaces.Box(0, 255, (4, 4, 3), np.uint8),
+    gym_spaces.Discrete(5, start=-2),
+    gym_spaces.MultiBinary(4),
+    gym_spaces.MultiDiscrete([[2, 3], [4, 2]], start=[[1, -1], [0, 5]]),
+    gym_spaces.Tuple(
+        [gym_spaces.Discrete(3), gym_spaces.Dict({"b": gym_spaces.Box(0, 1), "a": gym_spaces.Discrete(2)})]
+    ),
+]
+
+
+def play(table, count, seed=0):
+    return matches.play(functools.partial(games.make, table), [RandomPlayer], count, seed)
+
+
+@pytest.mark.parametrize("space", SPACES, ids=str)
+def test_observations_are_encoded_as_gymnasium_flattens_them(space):
+    space.seed(0)
+    description = spaces.describe(space)
+    out = np.empty(description["size"], np.float32)
+    for _ in range(10):
+        spaces.encode(description, observation := space.sample(), out)
+        np.testing.assert_allclose(out, gym_spaces.flatten(space, observation))
+
+
+def test_the_order_of_a_dicts_keys_does_not_change_the_layout():
+    reordered = gym_spaces.Dict(list(reversed(Echo.observation_space.spaces.items())))
+    assert spaces.describe(reordered) == spaces.describe(Echo.observation_space)
+
+
+def test_an_observation_outside_a_discrete_space_is_refused():
+    with pytest.raises(ValueError, match="outside"):
+        spaces.encode(spaces.describe(gym_spaces.Discrete(3)), -1, np.zeros(3))
+
+
+@pytest.mark.parametrize("game", ["CartPole-v1", "FrozenLake-v1", "Blackjack-v1", "snake"])
+def test_a_seed_repeats_exactly_and_another_differs(game):
+    first, again, other = (play({"name": game}, 300, seed) for seed in (1, 1, 2))
+    assert len(first) == 300
+    assert first.summary() == again.summary() != other.summary()
+
+
+def test_a_native_vector_envs_score_counts_one_episode():
+    results = play({"name": "CartPole-v1"}, 256)
+    assert (results.scores == results.ticks).all()
+    assert 19 < results.mean < 26
+
+
+def test_a_game_with_no_time_limit_gets_one():
+    results = play({"name": name(Endless)}, 1)
+    assert (results.mean, results.stats["truncated"][0]) == (10_000, 1)
+
+
+def test_a_mask_in_the_info_is_used():
+    results = play({"name": "Taxi-v4"}, 20)
+    assert results.scores.min() >= -200  # An illegal pick-up or drop-off costs 10.
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"), [("cartpole-v1", "CartPole-v1"), ("CartPole", "CartPole-v1"), ("Snake", "snake")]
+)
+def test_names_are_found_in_any_letter_case(typed, stored):
+    assert games.canonical_name(typed) == stored
+
+
+def test_a_space_that_cannot_be_encoded_is_named():
+    with pytest.raises(RlctlError, match="Text"):
+        spaces.describe(gym_spaces.Text(5))

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rlctl import games
+from rlctl.errors import RlctlError
+from rlctl.games.snake import COLUMN_STEP, LEFT, ROW_STEP, VIEW_CELLS, WALL
+
+
+class OneSnake:
+    def __init__(self, seed=0, **options):
+        self.game = games.make({"name": "snake", **options}, 1)
+        self.size = options.get("size", 10)
+        self.game.reset(np.arange(1), np.array([seed], np.uint64))
+        self.state = self.game.snakes[0]
+
+    def place(self, cell):
+        row, column = divmod(int(cell), self.size + 2)
+        return row - 1, column - 1
+
+    @property
+    def body(self):
+        """From tail to head."""
+        board = self.game.boards[0]
+        return [self.place(cell) for cell in np.argsort(board) if self.state["clock"] < board[cell] < WALL]
+
+    def ahead(self, turn):
+        (row, column), heading = self.body[-1], (self.state["heading"] + turn - 1) % 4
+        return row + ROW_STEP[heading], column + COLUMN_STEP[heading]
+
+    def step(self, turn):
+        self.game.step(np.full((1, 1, 1), turn))
+        return self.game.reward[0, 0]
+
+
+@given(st.integers(5, 32), st.integers(0, 2**64 - 1))
+def test_the_kernel_follows_a_plain_model_of_the_rules(size, seed):
+    snake, rng = OneSnake(seed, size=size), np.random.default_rng(seed)
+    assert len(snake.body) == 2
+    for _ in range(150):
+        body, apple = snake.body, snake.place(snake.state["apple"])
+        assert apple not in body
+        safe = [all(0 <= x < size for x in snake.ahead(t)) and snake.ahead(t) not in body[1:] for t in range(3)]
+        assert snake.game.observation[0, 0, VIEW_CELLS::6][:3].tolist() == safe
+        assert np.abs(snake.game.observation).max() <= 1.1
+        wish = [
+            100 * safe[t] * (rng.random() > 0.02) - np.abs(np.subtract(snake.ahead(t), apple)).sum() for t in range(3)
+        ]
+        head = snake.ahead(turn := int(np.argmax(wish)))
+        reward = snake.step(turn)
+        if snake.game.terminated[0]:
+            assert not safe[turn] or snake.game.stats[0, 0, 1:].any()
+            return
+        assert safe[turn]
+        assert reward == (head == apple)
+        assert snake.body == [*body[head != apple :], head]
+        assert snake.game.score[0, 0] == len(snake.body) - 2
+
+
+def test_a_tour_fills_the_board_without_starving():
+    snake = OneSnake(size=6, hunger_tours=2)
+    rows = [[(row, column) for column in range(1, 6)][:: -1 if row % 2 else 1] for row in range(6)]
+    tour = [cell for row in rows for cell in row] + [(row, 0) for row in reversed(range(6))]
+    if tour[tour.index(snake.body[0]) - 1] == snake.body[1]:
+        tour.reverse()
+    while not snake.game.terminated[0]:
+        following = tour[(tour.index(snake.body[-1]) + 1) % 36]
+        reward = snake.step(next(turn for turn in range(3) if snake.ahead(turn) == following))
+    assert (reward, snake.game.score[0, 0]) == (1, 34)
+    assert snake.game.stats[0, 0].tolist() == [36, 1, 0]
+
+
+def test_a_looping_snake_sees_its_hunger_rise_and_loses():
+    snake, hunger = OneSnake(loss_reward=-3), []
+    while not snake.game.terminated[0]:
+        reward = snake.step(LEFT)
+        hunger.append(snake.game.observation[0, 0, -1])
+    assert hunger[-200:] == pytest.approx(np.arange(1, 201) / 200)
+    assert (reward, snake.game.stats[0, 0, 2]) == (-3, 1)
+
+
+def test_a_step_limit_truncates_and_an_ended_game_stays_as_it_is():
+    snake = OneSnake(max_episode_steps=3)
+    for _ in range(5):
+        snake.step(LEFT)
+    assert (snake.game.truncated[0], snake.game.terminated[0], snake.state["steps"]) == (True, False, 3)
+
+
+def test_rewards_under_which_dying_early_pays_are_refused():
+    with pytest.raises(RlctlError, match="dying early would pay"):
+        OneSnake(step_reward=-0.1)

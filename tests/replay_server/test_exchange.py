@@ -1,0 +1,102 @@
+"""The replay server's loop, over real sockets."""
+
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pytest
+from pipeline import Pipeline
+from toy_games import Counting, name
+
+from rlctl.replay_server.exchange import Exchange
+from rlctl.replay_server.service import pump
+from rlctl.wire import data_pb2 as pb
+from rlctl.wire.columns import errors_packing
+from rlctl.wire.sockets import Dealer, Router
+
+RATIO, WARMUP = 2, 200
+
+
+class Wired:
+    def __init__(self, stack):
+        settings = {"replay__samples_per_insert": RATIO, "replay__warmup": WARMUP, "learner__batch_size": 32}
+        self.pipeline = Pipeline(name(Counting), actor__games=8, game__length=50, **settings)
+        self.router = stack.enter_context(closing(Router("right")))
+        self.address = f"127.0.0.1:{self.router.bind('127.0.0.1', 0)}"
+        self.exchange = Exchange(self.pipeline.plan, [self.pipeline.table], self.router.send)
+        self.stack = stack
+        self.actor, self.learner = self.connect("right"), self.connect("right")
+        self.learner.send(pb.Envelope(weights=pb.Weights(updates=7)), self.pipeline.policy.weights)
+        self.actor.send(self.pipeline.rollout.request())
+
+    def connect(self, secret):
+        dealer = self.stack.enter_context(closing(Dealer(secret)))
+        dealer.follow(self.address)
+        return dealer
+
+    def run(self, rounds, learning=True):
+        """Returns the sizes of the weights that came with credits."""
+        rollout, sizes = self.pipeline.rollout, []
+        for _ in range(rounds):
+            pump(self.router, self.exchange)
+            if credit := self.actor.receive(0.002):
+                sizes.append(len(credit[1]))
+                rollout.follow(credit[0].credit, credit[1])
+                while not rollout.full:
+                    rollout.tick()
+                self.actor.send(*rollout.take_unroll())
+            if learning and (message := self.learner.receive(0)):
+                self.batch = message[0].batch
+                self.learner.send(pb.Envelope(demand=pb.Demand(epoch=self.batch.epoch, sequence=self.batch.sequence)))
+        return sizes
+
+
+@pytest.fixture
+def wired():
+    with ExitStack() as stack:
+        yield Wired(stack)
+
+
+def test_back_pressure_holds_the_ratio_and_weights_travel_only_when_new(wired):
+    wired.learner.send(pb.Envelope(demand=pb.Demand()))
+    sizes = wired.run(400)
+    counts = wired.exchange.counts
+    assert counts["inserted_total"] > 10 * WARMUP
+    assert counts["sampled_total"] == pytest.approx(RATIO * (counts["inserted_total"] - WARMUP), abs=300)
+    assert sizes[0] == wired.pipeline.policy.weights.nbytes
+    assert set(sizes[1:]) == {0}
+
+
+def test_inserts_level_off_while_the_learner_stalls(wired):
+    wired.learner.send(pb.Envelope(demand=pb.Demand()))
+    wired.run(40, learning=False)
+    assert wired.run(10, learning=False) == []
+    assert WARMUP <= wired.exchange.counts["inserted_total"] < WARMUP + 400
+
+
+def test_priorities_from_before_a_restart_are_ignored(wired):
+    wired.learner.send(pb.Envelope(demand=pb.Demand()))
+    wired.run(60)
+    payload = errors_packing(1).pack({"key": np.array([0]), "error": np.array([1e6])})
+    for epoch, lands in ((wired.batch.epoch + 1, False), (wired.batch.epoch, True)):
+        wired.learner.send(pb.Envelope(demand=pb.Demand(windows=1, epoch=epoch)), payload)
+        wired.run(10)
+        assert (wired.pipeline.table.arrays()["priority"][0] > 100) == lands
+
+
+def test_a_peer_with_the_wrong_secret_gets_nothing_and_inserts_nothing(wired):
+    stranger, rollout = wired.connect("wrong"), wired.pipeline.rollout
+    rollout.tick()
+    stranger.send(*rollout.take_unroll())
+    for _ in range(8):
+        pump(wired.router, wired.exchange)
+    assert len(wired.pipeline.table) == 0
+    assert stranger.receive(0.1) is None
+
+
+def test_malformed_messages_are_counted_and_dropped(wired):
+    for envelope in (pb.Envelope(unroll=pb.Unroll(rows=4)), pb.Envelope(policy=9), pb.Envelope(batch=pb.Batch())):
+        wired.actor.send(envelope, np.zeros(10, np.uint8))
+    for _ in range(10):
+        pump(wired.router, wired.exchange)
+    assert wired.exchange.counts["refused_messages_total"] == 3
+    assert len(wired.pipeline.table) == 0

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rlctl.algorithms.dqn.trainer import n_step_return
+from rlctl.config.schema import ReplaySettings
+from rlctl.errors import RlctlError
+from rlctl.replay_server import snapshot
+from rlctl.replay_server.table import Streams, Table
+from rlctl.wire.columns import Column, Layout, Malformed
+
+COLUMNS = (Column("id", "int64"), Column("reward", "float32"), Column("discount", "float32"))
+
+
+class Filled:
+    """A table of 100 rows whose `id` is their key."""
+
+    def __init__(self, window=1, seats=3):
+        self.layout = Layout(COLUMNS, window)
+        self.table = Table(self.layout, ReplaySettings(capacity=100, priority_exponent=1), np.random.default_rng(0))
+        self.streams = Streams(seats, self.layout)
+
+    def insert(self, stream, closing=None):
+        ids, closing = self.table.inserted + np.arange(len(stream)), np.array(closing or [False] * len(stream))
+        rows = {"id": ids, "reward": ids % 7, "discount": np.where(closing & (ids % 2 == 0), 0, 0.9)}
+        self.table.insert({"stream": np.array(stream, np.int32), "closing": closing, **rows}, self.streams)
+
+    def sample(self, windows=3000):
+        batch = self.layout.batch(windows).allocate()[1]
+        self.table.sample(batch)
+        return batch
+
+
+rows = st.tuples(st.sampled_from([0, 0, 0, 1, 1, 2]), st.sampled_from([False] * 4 + [True]))
+
+
+@given(st.lists(st.lists(rows, min_size=1, max_size=60), min_size=1, max_size=12), st.integers(1, 6))
+def test_windows_and_returns_equal_brute_force_across_endings_chunks_and_ring_wraps(chunks, n):
+    filled = Filled(window=n + 1)
+    for chunk in chunks:
+        filled.insert(*map(list, zip(*chunk, strict=True)))
+    history = [row for chunk in chunks for row in chunk]
+    expected = {}
+    for key in range(max(len(history) - 100, 0), len(history)):
+        window = [key]
+        for later in range(key + 1, len(history)):
+            if history[later][0] == history[key][0] and len(window) <= n and not history[window[-1]][1]:
+                window.append(later)
+        if len(window) > 1 and (len(window) == n + 1 or history[window[-1]][1]):
+            expected[key] = window
+    assert filled.table.can_sample == bool(expected)
+    if not expected:
+        return
+    batch = filled.sample()
+    assert set(batch["key"]) == set(expected)
+    reward, discount, length = (torch.from_numpy(batch[name]) for name in ("reward", "discount", "length"))
+    total, through = n_step_return(reward[1:], discount[1:], length - 1)
+    for key, i in zip(*np.unique(batch["key"], return_index=True), strict=True):
+        window = expected[key]
+        assert batch["id"][:, i].tolist() == window + window[-1:] * (n + 1 - len(window))
+        assert total[i] == pytest.approx(sum(0.9**k * (row % 7) for k, row in enumerate(window[1:])), rel=1e-5)
+        terminated = history[window[-1]][1] and window[-1] % 2 == 0
+        assert through[i] == pytest.approx(0 if terminated else 0.9 ** (len(window) - 1))
+
+
+def test_a_late_priority_for_an_overwritten_row_is_ignored():
+    filled = Filled()
+    filled.insert([0] * 100)
+    filled.insert([0] * 10)
+    filled.table.reprioritize(np.array([5, 50, 500, -3]), np.array([1e6, 99, 1e6, 1e6], np.float32))
+    batch = filled.sample()
+    assert (batch["key"] == 50).mean() == pytest.approx(0.5, abs=0.04)
+    assert (batch["key"] == 105).mean() < 0.02
+
+
+def test_importance_weights_undo_the_priorities():
+    filled = Filled()
+    filled.insert([0, 0])
+    filled.table.reprioritize(np.array([0, 1]), np.array([1, 9], np.float32))
+    batch = filled.sample()
+    weights = dict(zip(batch["key"], batch["weight"], strict=True))
+    assert weights[0] / weights[1] == pytest.approx(9**0.5, rel=1e-3)
+    assert batch["weight"].mean() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("stream", [[3], [-1], [0] * 101])
+def test_an_unroll_that_would_reach_out_of_bounds_is_refused(stream):
+    filled = Filled()
+    with pytest.raises(Malformed):
+        filled.insert(stream)
+    assert len(filled.table) == 0
+
+
+@pytest.mark.parametrize("chunks", [0, 1, 3])
+def test_a_snapshot_brings_back_rows_links_and_priorities(tmp_path, chunks):
+    saved, restored = Filled(window=3), Filled(window=3)
+    for _ in range(chunks):
+        saved.insert([0, 1] * 30)
+    saved.table.reprioritize(np.arange(200), np.arange(200, dtype=np.float32))
+    snapshot.save(tmp_path / "replay", [saved.table])
+    snapshot.restore(tmp_path / "replay", [restored.table])
+    assert restored.table.inserted == 60 * chunks
+    if chunks:
+        np.testing.assert_equal(restored.sample(), saved.sample())
+
+
+def test_a_damaged_snapshot_is_named_with_the_way_out(tmp_path):
+    (tmp_path / "replay").write_bytes(b"rubbish")
+    with pytest.raises(RlctlError, match=r"damaged.*remove it"):
+        snapshot.restore(tmp_path / "replay", [Filled().table])
