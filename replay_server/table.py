@@ -29,9 +29,9 @@ class Streams:
 
 @kernel
 def _link(
-    stream: Array, closing: Flags, first_key: int, waiting: Indices, lengths: Indices, following: Array
+    stream: Array, closing: Flags, first_key: int, stride: int, waiting: Indices, lengths: Indices, following: Array
 ) -> Indices:
-    """Chain new rows to their streams. Returns the places of the rows whose windows are now complete."""
+    """Chain new rows to their streams. Returns the keys of the rows whose windows are now complete."""
     capacity, window = len(following), waiting.shape[1]
     oldest = first_key + len(stream) - capacity
     ready = np.empty(len(stream) * window, np.int64)
@@ -43,15 +43,15 @@ def _link(
         if length and waiting[seat, length - 1] >= oldest:
             following[waiting[seat, length - 1] % capacity] = place
         waiting[seat, length] = key
-        complete = length if closing[row] else int(length + 1 == window)
-        for i in range(complete):
+        done = length if closing[row] else stride * (length + 1 == window)
+        for i in range(0, done, stride):
             if waiting[seat, i] >= oldest:
-                ready[count] = waiting[seat, i] % capacity
+                ready[count] = waiting[seat, i]
                 count += 1
-        lengths[seat] = 0 if closing[row] else length + 1 - complete
-        if complete:
+        lengths[seat] = 0 if closing[row] else length + 1 - done
+        if done:
             for i in range(lengths[seat]):
-                waiting[seat, i] = waiting[seat, i + 1]
+                waiting[seat, i] = waiting[seat, i + done]
     return ready[:count]
 
 
@@ -80,6 +80,7 @@ class Table:
         self._following = np.zeros(self.capacity, np.int32)
         self._tree = SumTree(self.capacity)
         self._top_priority = 1.0  # New rows get the highest priority seen lately.
+        self._fresh = np.zeros(0, np.int64)  # Keys of the windows that are yet to be served, oldest first.
 
     def __len__(self) -> int:
         return min(self.inserted, self.capacity)
@@ -98,15 +99,20 @@ class Table:
             column[start : start + fits] = rows[name][:fits]
             if fits < count:
                 column[: count - fits] = rows[name][fits:]
-        ready = _link(stream, rows["closing"], self.inserted, streams.waiting, streams.lengths, self._following)
+        stride = self._layout.trained_rows
+        ready = _link(stream, rows["closing"], self.inserted, stride, streams.waiting, streams.lengths, self._following)
         priorities = np.zeros(count + len(ready))
         priorities[count:] = self._top_priority
-        self._tree.assign(np.concatenate([np.arange(start, start + count) % self.capacity, ready]), priorities)
+        self._tree.assign(np.concatenate([np.arange(start, start + count), ready]) % self.capacity, priorities)
         self.inserted += count
+        if self._layout.fresh_first:
+            self._fresh = np.concatenate([self._fresh[self._fresh >= self.inserted - self.capacity], ready])
 
     def sample(self, out: Columns) -> None:
         """Fill a batch. Importance weights are scaled to a mean of 1."""
         firsts = self._tree.draw(len(out["key"]), self._rng)
+        fresh, self._fresh = self._fresh[: len(firsts)], self._fresh[len(firsts) :]
+        firsts[: len(fresh)] = fresh % self.capacity
         places = _windows(firsts, self._following, self._layout.window, out["length"])
         newest = self.inserted - 1
         out["key"][:] = newest - (newest - firsts) % self.capacity

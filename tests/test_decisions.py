@@ -90,4 +90,4 @@ def test_a_native_vector_envs_reset_step_is_not_a_transition():
 
 def test_nan_from_a_game_is_named():
     with pytest.raises(RlctlError, match="Faulty gave NaN or infinity in its reward"):
-        Pipeline(name(Faulty), game__fault="nan").play()
+        Pipeline(name(Faulty), game__fault="poison").play()

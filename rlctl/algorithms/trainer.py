@@ -61,8 +61,10 @@ class Trainer(ABC):
         gradient.div_(gradient.norm().div_(settings.max_gradient_norm).clamp_(min=1))
         self._momentum.lerp_(gradient, 1 - BETA1)
         self._variance.lerp_(gradient.square_(), 1 - BETA2)
-        spread = torch.sqrt(self._variance, out=gradient).add_(EPSILON)
-        step = settings.learning_rate * (1 - BETA2**self.updates) ** 0.5 / (1 - BETA1**self.updates)
+        correction = (1 - BETA2**self.updates) ** 0.5
+        spread = torch.sqrt(self._variance, out=gradient).add_(EPSILON * correction)
+        step = settings.learning_rate * correction / (1 - BETA1**self.updates)
+        step /= 1 + (self.updates / settings.slowing_updates if settings.slowing_updates else 0)
         self._trained.addcdiv_(self._momentum, spread, value=-step)
         # The horizon starts short, so that the average never lags by much of the run.
         self.average.flat.lerp_(self.network.flat, 1 / min(settings.average_updates, 1 + self.updates / 10))

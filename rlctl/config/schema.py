@@ -22,6 +22,7 @@ class NetworkSettings(Settings):
 
 class LearnerSettings(Settings):
     learning_rate: float = Field(1e-3, gt=0, le=1, description="Adam's step size")
+    slowing_updates: int = Field(0, ge=0, description="The step size is divided by 1 + updates / this; 0 for never")
     batch_size: int = Field(256, ge=1, le=65536, description="Windows in one update")
     burst: int = Field(4, ge=1, le=256, description="Updates per message from replay, and between new weights")
     discount: float = Field(0.99, ge=0, le=1, description="Gamma")

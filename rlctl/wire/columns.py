@@ -64,7 +64,8 @@ class Layout:
 
     columns: tuple[Column, ...]
     window: int
-    trained_rows: int = 1  # Of each window; what the samples-per-insert ratio counts.
+    trained_rows: int = 1  # Windows start this many rows apart. It is what the samples-per-insert ratio counts.
+    fresh_first: bool = False  # Serve each window once as soon as it is complete, and fill up with random ones.
 
     @property
     def stored_row_bytes(self) -> int:

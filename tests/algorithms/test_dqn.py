@@ -76,9 +76,9 @@ def test_the_target_network_is_refreshed_on_the_exact_update_even_inside_a_burst
     pipeline.play(3)
     trainer, copies = pipeline.policy.trainer, []
     for _ in range(3):
-        before = trainer.target.flat.clone()
+        before = trainer.target.values.weight.clone()
         pipeline.policy.train(pipeline.sample())
-        copies.append((not trainer.target.flat.equal(before), trainer.target.flat.equal(trainer.network.flat)))
+        copies.append((not trainer.target.values.weight.equal(before), trainer.target.flat.equal(trainer.network.flat)))
     assert copies == [(False, False), (True, False), (True, True)]
 
 

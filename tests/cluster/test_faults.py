@@ -69,7 +69,7 @@ def test_a_crash_loop_ends_the_run_with_one_traceback():
 
 
 def test_nan_from_a_game_ends_the_run_with_its_cause():
-    done = rlctl("train", name(Faulty), *sets(game__fault="nan"))
+    done = rlctl("train", name(Faulty), *sets(game__fault="poison"))
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].endswith("Faulty gave NaN or infinity in its reward")
 

@@ -17,8 +17,8 @@ COLUMNS = (Column("id", "int64"), Column("reward", "float32"), Column("discount"
 class Filled:
     """A table of 100 rows whose `id` is their key."""
 
-    def __init__(self, window=1, seats=3):
-        self.layout = Layout(COLUMNS, window)
+    def __init__(self, window=1, seats=3, **layout):
+        self.layout = Layout(COLUMNS, window, **layout)
         self.table = Table(self.layout, ReplaySettings(capacity=100, priority_exponent=1), np.random.default_rng(0))
         self.streams = Streams(seats, self.layout)
 
@@ -63,6 +63,14 @@ def test_windows_and_returns_equal_brute_force_across_endings_chunks_and_ring_wr
         assert total[i] == pytest.approx(sum(0.9**k * (row % 7) for k, row in enumerate(window[1:])), rel=1e-5)
         terminated = history[window[-1]][1] and window[-1] % 2 == 0
         assert through[i] == pytest.approx(0 if terminated else 0.9 ** (len(window) - 1))
+
+
+def test_sequences_tile_an_episode_and_each_is_served_once_before_any_is_replayed():
+    filled = Filled(window=5, trained_rows=4, fresh_first=True)
+    filled.insert([0] * 20, [False] * 10 + [True] + [False] * 9)
+    assert [filled.sample(2)["key"].tolist() for _ in range(2)] == [[0, 4], [8, 11]]
+    assert filled.sample(1)["id"].ravel().tolist() == [15, 16, 17, 18, 19]
+    assert set(filled.sample()["key"]) == {0, 4, 8, 11, 15}
 
 
 def test_a_late_priority_for_an_overwritten_row_is_ignored():

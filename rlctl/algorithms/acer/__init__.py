@@ -57,7 +57,9 @@ class ACER(Algorithm):
             Column("hold_left", "float32", (heads,)),
             Column("memory", "float32", (2 * self.network_settings.memory,), read="first"),
         )
-        return Layout((*standard, *own), window=self.settings.sequence + 1, trained_rows=self.settings.sequence)
+        return Layout(
+            (*standard, *own), window=self.settings.sequence + 1, trained_rows=self.settings.sequence, fresh_first=True
+        )
 
     def network(self) -> "Network":
         from rlctl.algorithms.acer.network import ActorCritic
