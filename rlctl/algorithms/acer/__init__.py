@@ -22,6 +22,7 @@ class ACERSettings(AlgorithmSettings):
     truncation: float = Field(10.0, gt=0, description="Importance weights are cut here, and the critic fills in")
     trust_region: float = Field(1.0, gt=0, description="Bound on each step's rise in KL from the average policy")
     entropy: float = Field(0.02, ge=0, description="Entropy bonus, beside advantages of unit size")
+    revival: float = Field(0.01, ge=0, description="Pull toward uniform, which unlike entropy revives unused options")
     value_weight: float = Field(1.0, ge=0, description="Weight of the critic's loss")
     temperature: float = Field(0.0, ge=0, description="Of the trained agent's choices; 0 for greedy")
     skip_forced: bool = Field(True, description="Do not train on a head that had no choice")

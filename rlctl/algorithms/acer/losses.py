@@ -37,6 +37,15 @@ def entropy_gradient(policy: Tensor, log_policy: Tensor) -> tuple[Tensor, Tensor
     return -terms.addcmul_(policy, entropy), entropy
 
 
+def uniform_gradient(policy: Tensor, legal: Tensor) -> Tensor:
+    """The direction on the logits that lowers KL(uniform || policy). Both are [..., options].
+
+    The entropy's gradient vanishes with an option's probability, so a skill that is bad at most times would never be
+    tried again at the right one. This does not vanish.
+    """
+    return legal / legal.sum(-1, keepdim=True).clamp_(min=1) - policy
+
+
 def trust_region(gradient: Tensor, policy: Tensor, average_policy: Tensor, bound: float) -> Tensor:
     """The nearest direction along which KL(average || policy) rises by at most `bound` (equation 12), on the logits."""
     kl_gradient = policy - average_policy

@@ -21,6 +21,7 @@ class HeadRows:
 
     decided: Tensor
     action: Tensor
+    legal: Tensor
     behaviour: Tensor
     log_policy: Tensor
     policy: Tensor
@@ -84,14 +85,15 @@ class ACERTrainer(Trainer):
         ]
         masks = batch["mask"].split_with_sizes(self._mask_sizes, dim=2)
         for h, (own_logits, average_logits, raw, behaviour, mask) in enumerate(zip(*by_head, masks, strict=True)):
-            barrier = (~mask[..., : self._sizes[h]]) * ILLEGAL
+            legal = mask[..., : self._sizes[h]].float()
+            barrier = (1 - legal) * ILLEGAL
             decided, action = batch["decided"][..., h, None] & trained, batch["action"][..., h, None].long()
             log_policy = (own_logits + barrier).log_softmax(2)
             policy, average_policy = log_policy.softmax(2), (average_logits + barrier).softmax(2)
             mean = (policy * raw).sum(2, keepdim=True)
             taken = (raw.gather(2, action) - mean) * decided
             centred = raw.detach() - mean.detach()
-            heads.append(HeadRows(decided, action, behaviour, log_policy, policy, average_policy, centred, taken))
+            heads.append(HeadRows(decided, action, legal, behaviour, log_policy, policy, average_policy, centred, taken))
         return heads
 
     def _ascent(self, heads: list[HeadRows], surprise: Tensor, rows: Tensor) -> Tensor:
@@ -105,6 +107,7 @@ class ACERTrainer(Trainer):
             )
             bonus, entropy = losses.entropy_gradient(head.policy, head.log_policy)
             gradient.mul_(scale).add_(bonus, alpha=acer.entropy)
+            gradient.add_(losses.uniform_gradient(head.policy, head.legal), alpha=acer.revival)
             parts.append(
                 losses.trust_region(gradient, head.policy, head.average_policy, acer.trust_region).mul_(head.decided)
             )
