@@ -6,7 +6,10 @@ from rlctl.arena import Arena
 from rlctl.arrays import Array, Indices
 from rlctl.config.plan import Plan
 from rlctl.decisions import Recorder
+from rlctl.players.base import Player
 from rlctl.players.latency import with_latency
+from rlctl.players.named import Entrant
+from rlctl.players.taught import Taught
 from rlctl.wire import data_pb2 as pb
 
 from .opponents import Draw, Opponents
@@ -23,7 +26,10 @@ class Rollout:
         self._explorer = plan.algorithm.explorer(self._network, plan.slots)
         style = plan.style(config.policies[policy])
         self._recorder = Recorder(self.game, plan.layout, plan.max_unroll_rows, config.learner, style)
-        players = [with_latency(self._explorer, plan.spec, plan.latency_ms)]
+        learner: Player = self._explorer
+        if config.teacher:
+            learner = Taught(learner, Entrant.find(config.teacher).maker(plan.spec.name, 0)(plan.spec, plan.slots))
+        players = [with_latency(learner, plan.spec, plan.latency_ms)]
         self._opponents = Opponents(plan, players, draw, rng) if plan.spec.seats > 1 else None
         self._own_seat = np.arange(self.game.count) % plan.spec.seats
         self._arena = Arena(self.game, players, rng, self._recorder)

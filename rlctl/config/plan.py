@@ -14,6 +14,7 @@ from rlctl.arrays import Floats
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError, suggest
 from rlctl.games.base import Game, GameSpec
+from rlctl.players.taught import ADVICE
 from rlctl.wire import MAX_MESSAGE_BYTES
 from rlctl.wire.columns import Layout
 
@@ -87,6 +88,8 @@ class Plan:
 
         config, replay = self.config, self.config.replay
         self.algorithm.check_game()
+        if config.teacher and all(column.name != ADVICE for column in self.layout.columns):
+            raise RlctlError(f"{config.algo['name']} cannot learn from a teacher")
         for policy in config.policies:
             self.style(policy)
         if len(config.policies) > 1 and self.spec.seats == 1:

@@ -83,6 +83,7 @@ class Config(Settings):
     actors: int = Field(1, ge=0, le=1024, description="Local actor processes")
     device: str = Field("auto", description="The learner's: auto (CUDA if present), cpu, cuda or cuda:N")
     latency_ms: float | None = Field(None, ge=0, description="Reaction time of every player; unset: the game's own")
+    teacher: str = Field("", description="A player whose actions guide ACER's early exploration; empty for none")
     realtime: bool = Field(False, description="Actors tick on the wall clock")
     network: NetworkSettings = NetworkSettings()
     learner: LearnerSettings = LearnerSettings()

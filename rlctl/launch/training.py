@@ -98,9 +98,11 @@ def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from
 
     start = None if from_ is None else find_agent(str(from_))[0]
     plan = resolve(game, settings, start)
-    if plan.spec.seats > 1:
-        for name in (plan.config.league.anchor, *plan.config.league.opponents):
-            Entrant.find(name).maker(plan.spec.name)(plan.spec, 1)
+    league = plan.config.league
+    for name in filter(
+        None, [plan.config.teacher, *([league.anchor, *league.opponents] if plan.spec.seats > 1 else [])]
+    ):
+        Entrant.find(name).maker(plan.spec.name)(plan.spec, 1)
     if plan.config.device.startswith("cuda"):
         from rlctl.algorithms.trainer import choose_device
 

@@ -124,6 +124,16 @@ def test_a_head_that_did_not_decide_is_not_trained(duel):
     assert not moved[45:].any()
 
 
+def test_a_teachers_advice_is_recorded_and_learned_but_never_played(duel):
+    pipeline = duel(teacher="spam", algo__imitation=100)
+    rows = pipeline.play(3)
+    rows = {name: values[rows["decided"][:, 0]] for name, values in rows.items()}
+    assert rows["mask"][np.arange(len(rows["mask"])), rows["advice"][:, 0] - 1].all()
+    assert (rows["advice"][:, 0] - 1 == rows["action"][:, 0]).mean() < 0.5
+    pipeline.policy.train(pipeline.sample())
+    assert pipeline.policy.trainer.network.policy.bias[0] < 0  # This teacher never waits.
+
+
 def test_a_style_replaces_the_reward(duel):
     rows = one_seat(duel(styles__patient__tick=2.0, train=["patient"], algo__skip_forced=False).play())
     assert rows["reward"][1:] == pytest.approx(2)

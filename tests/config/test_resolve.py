@@ -57,6 +57,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
         ("snake", "replay.capacity=2000000000", "three quarters of this machine's"),
         ("snake", "replay.warmup=600000", "must be at least replay.warmup"),
         ("snake", "latency_ms=900", "from 0 to 500 ms"),
+        ("snake", "teacher=random", "cannot learn from a teacher"),
         ("snake", "seed", "KEY=VALUE"),
         ("Pendulum-v1", "seed=1", "continuous actions"),
         ("CartPole-v1", "game.gravity=1", "game.gravity is not an option of CartPole-v1"),

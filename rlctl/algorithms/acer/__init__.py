@@ -9,6 +9,7 @@ from rlctl.config.schema import LearnerSettings
 from rlctl.decisions import decision_columns
 from rlctl.games.base import GameSpec
 from rlctl.players.base import MAX_DELAY, Player
+from rlctl.players.taught import ADVICE
 from rlctl.wire.columns import Column, Layout
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ class ACERSettings(AlgorithmSettings):
     trust_region: float = Field(1.0, gt=0, description="Bound on each step's rise in KL from the average policy")
     entropy: float = Field(0.02, ge=0, description="Entropy bonus, beside advantages of unit size")
     revival: float = Field(0.01, ge=0, description="Pull toward uniform, which unlike entropy revives unused options")
+    imitation: float = Field(1.0, ge=0, description="Pull toward the `teacher`'s actions at first, if there is one")
+    imitation_updates: int = Field(50, ge=1, description="That pull is divided by 1 + updates / this")
     value_weight: float = Field(1.0, ge=0, description="Weight of the critic's loss")
     temperature: float = Field(0.0, ge=0, description="Of the trained agent's choices; 0 for greedy")
     skip_forced: bool = Field(True, description="Do not train on a head that had no choice")
@@ -55,6 +58,7 @@ class ACER(Algorithm):
         own = (
             Column("behaviour", "float32", (sum(learned_sizes(spec)),)),  # The actor's probabilities.
             Column("recent", "int32", (recent_actions(spec) * heads,)),
+            Column(ADVICE, "int32", (heads,)),
             Column("hold_left", "float32", (heads,)),
             Column("memory", "float32", (2 * self.network_settings.memory,), read="first"),
         )

@@ -27,7 +27,7 @@ def policy_gradient(
     ratio = policy.gather(-1, action) / behaviour.gather(-1, action).clamp(min=1e-12)
     weights = torch.sub(policy, behaviour, alpha=truncation).clamp_(min=0).mul_(advantages)
     weights.scatter_add_(-1, action, ratio.clamp_(max=truncation) * gain)
-    return weights.addcmul_(policy, weights.sum(-1, keepdim=True), value=-1)  # Through the softmax.
+    return pull(policy, weights)
 
 
 def entropy_gradient(policy: Tensor, log_policy: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,13 +37,9 @@ def entropy_gradient(policy: Tensor, log_policy: Tensor) -> tuple[Tensor, Tensor
     return -terms.addcmul_(policy, entropy), entropy
 
 
-def uniform_gradient(policy: Tensor, legal: Tensor) -> Tensor:
-    """The direction on the logits that lowers KL(uniform || policy). Both are [..., options].
-
-    The entropy's gradient vanishes with an option's probability, so a skill that is bad at most times would never be
-    tried again at the right one. This does not vanish.
-    """
-    return legal / legal.sum(-1, keepdim=True).clamp_(min=1) - policy
+def pull(policy: Tensor, weights: Tensor) -> Tensor:
+    """The gradient on the logits of the sum of `weights` times the log-policy. Both are [..., options]."""
+    return weights.addcmul(policy, weights.sum(-1, keepdim=True), value=-1)
 
 
 def trust_region(gradient: Tensor, policy: Tensor, average_policy: Tensor, bound: float) -> Tensor:

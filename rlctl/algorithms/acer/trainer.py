@@ -10,6 +10,7 @@ from rlctl.algorithms.acer.network import ActorCritic
 from rlctl.algorithms.trainer import Batch, Trainer
 from rlctl.config.schema import LearnerSettings
 from rlctl.games.base import GameSpec
+from rlctl.players.taught import ADVICE
 
 ILLEGAL = -1e4  # Finite, so that an empty mask gives no NaN.
 GAIN_SMOOTHING = 0.02
@@ -21,6 +22,7 @@ class HeadRows:
 
     decided: Tensor
     action: Tensor
+    advice: Tensor  # 1 for the option that the teacher would take.
     legal: Tensor
     behaviour: Tensor
     log_policy: Tensor
@@ -45,6 +47,11 @@ class ACERTrainer(Trainer):
         self._acer = settings
         self._sizes = learned_sizes(spec)
         self._mask_sizes = [head.size for head in spec.heads]
+        # A teacher that steers every tick is no guide to a choice that is held.
+        self._advice_codes = [
+            torch.arange(1, size + 1, device=network.flat.device) * (1 if head.hold_ticks == 1 else -1)
+            for size, head in zip(self._sizes, spec.heads, strict=True)
+        ]
         self._gain_square = self.state["gain_square"] = network.flat.new_zeros(())
 
     def update(self, batch: Batch) -> None:
@@ -88,18 +95,22 @@ class ACERTrainer(Trainer):
             legal = mask[..., : self._sizes[h]].float()
             barrier = (1 - legal) * ILLEGAL
             decided, action = batch["decided"][..., h, None] & trained, batch["action"][..., h, None].long()
+            advice = (batch[ADVICE][..., h, None] == self._advice_codes[h]) * legal
             log_policy = (own_logits + barrier).log_softmax(2)
             policy, average_policy = log_policy.softmax(2), (average_logits + barrier).softmax(2)
             mean = (policy * raw).sum(2, keepdim=True)
             taken = (raw.gather(2, action) - mean) * decided
             centred = raw.detach() - mean.detach()
-            heads.append(HeadRows(decided, action, legal, behaviour, log_policy, policy, average_policy, centred, taken))
+            heads.append(
+                HeadRows(decided, action, advice, legal, behaviour, log_policy, policy, average_policy, centred, taken)
+            )
         return heads
 
     def _ascent(self, heads: list[HeadRows], surprise: Tensor, rows: Tensor) -> Tensor:
         """Where to move the logits. `surprise` is the target less Q, so each head's baseline has the others."""
         self._gain_square.lerp_(surprise.square().sum() / rows, max(GAIN_SMOOTHING, 1 / (1 + self.updates)))
         scale, acer, parts, entropies = (self._gain_square + 1e-8).rsqrt(), self._acer, [], []
+        imitation = acer.imitation / (1 + self.updates / acer.imitation_updates)
         for head in heads:
             gain = surprise + head.taken
             gradient = losses.policy_gradient(
@@ -107,7 +118,10 @@ class ACERTrainer(Trainer):
             )
             bonus, entropy = losses.entropy_gradient(head.policy, head.log_policy)
             gradient.mul_(scale).add_(bonus, alpha=acer.entropy)
-            gradient.add_(losses.uniform_gradient(head.policy, head.legal), alpha=acer.revival)
+            # The entropy's gradient vanishes with an option's probability, so a skill that is bad at most times would
+            # never be tried again at the right one. These pulls do not vanish.
+            uniform = head.legal / head.legal.sum(2, keepdim=True).clamp_(min=1)
+            gradient += losses.pull(head.policy, imitation * head.advice + acer.revival * uniform)
             parts.append(
                 losses.trust_region(gradient, head.policy, head.average_policy, acer.trust_region).mul_(head.decided)
             )

@@ -1,0 +1,102 @@
+"""How strong and how different the duel's trained styles are, and what each part of their training is worth."""
+
+import argparse
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from benchmarks.command import rlctl
+from rlctl.league.ratings import win_rate_interval
+
+STYLES = ("aggressive", "balanced", "defensive")
+GAMES, SEED = 400, 2027
+ABLATIONS = {
+    "as shipped": [],
+    "no skipping": ["algo.skip_forced=false", "algo.hold=false"],
+    "separate pools": ["league.shared=false"],
+}
+
+
+def match(player: object, rival: object, *flags: object) -> dict[str, Any]:
+    return rlctl("eval", player, "--vs", rival, "--games", GAMES, "--seed", SEED, *flags)
+
+
+def rate(*results: dict[str, Any], outcome: str = "wins") -> str:
+    wins, games = (sum(result[key] for result in results) for key in (outcome, "games"))
+    low, high = win_rate_interval(wins, games)
+    return f"{wins / games:.1%} ({100 * low:.0f}-{100 * high:.0f})"
+
+
+def agents_of(run: Path | None) -> list[str]:
+    return [str(run / "agents" / f"{style}.safetensors") if run else style for style in STYLES]
+
+
+def train(out: Path, minutes: float, settings: list[str]) -> dict[str, Any]:
+    flags = [word for setting in settings for word in ("--set", setting)]
+    return rlctl("train", "duel", "--out", out, "--minutes", minutes, "--seed", SEED, *flags)
+
+
+def styles(run: Path | None) -> None:
+    print(
+        "against hard (targets: all 75%, the best 92%; lengths in order, the last 1.5x the first; time-outs under 20%)"
+    )
+    for style, agent in zip(STYLES, agents_of(run), strict=True):
+        result = match(agent, "hard")
+        stats, length = result["stats"], f"{result['mean_ticks'] / 10:.1f} ± {result['ticks_ci95'] / 10:.1f} s"
+        print(
+            f"  {style}: wins {rate(result)}, {length}, {stats['distance']:.1f} m, {stats['timed_out']:.1%} timed out"
+        )
+        print(f"    measured delay {result['mean_latency_ms']:.1f} ms; against normal {rate(match(agent, 'normal'))}")
+        for ms in (0, 400):
+            alone, both = (match(agent, "hard", "--latency-ms", ms, "--vs-latency-ms", rival) for rival in (230, ms))
+            print(f"    at {ms} ms: {rate(alone)} with hard at 230 ms, {rate(both)} with both at {ms}", flush=True)
+
+
+def one_minute(folder: Path) -> None:
+    train(folder / "brief", 1, [])
+    for style, agent in zip(STYLES, agents_of(folder / "brief"), strict=True):
+        print(f"hard beats {style} after one minute: {rate(match('hard', agent))} (target 70%)", flush=True)
+
+
+def ablations(folder: Path, minutes: float) -> None:
+    """Each variant gets the same wall time. Its three styles' games are pooled."""
+    for name, settings in ABLATIONS.items():
+        steps = train(folder / name, minutes, settings)["steps"]
+        rates = [
+            f"{rate(*(match(a, rival) for a in agents_of(folder / name)))} against {rival}"
+            for rival in ("normal", "hard")
+        ]
+        print(f"{name}, {minutes:g} minutes, {steps:,} steps: {', '.join(rates)}", flush=True)
+
+
+def exploiter(folder: Path, victim: str) -> None:
+    only = [
+        f"league.opponents=['{victim}']",
+        "league.opponent_share=1",
+        f"league.anchor={victim}",
+        "train=['balanced']",
+    ]
+    train(folder / "exploiter", 10, only)
+    print(f"a fresh agent trained against {victim} wins: {rate(match(folder / 'exploiter', victim))} (aim: under 60%)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["styles", "minute", "ablations", "exploiter"])
+    parser.add_argument("--run", type=Path, help="measure this run's styles, not the shipped ones")
+    parser.add_argument("--minutes", type=float, default=3, help="for each ablation")
+    parser.add_argument("--victim", default="balanced", help="the exploiter's")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        parts = {
+            "styles": lambda: styles(arguments.run),
+            "minute": lambda: one_minute(Path(folder)),
+            "ablations": lambda: ablations(Path(folder), arguments.minutes),
+            "exploiter": lambda: exploiter(Path(folder), arguments.victim),
+        }
+        for part in arguments.parts:
+            parts[part]()
+
+
+if __name__ == "__main__":
+    main()
