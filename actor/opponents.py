@@ -9,7 +9,7 @@ from rlctl.arrays import Array, Indices
 from rlctl.config.plan import Plan
 from rlctl.players.base import Player
 from rlctl.players.latency import with_latency
-from rlctl.players.named import Entrant
+from rlctl.players.named import configured
 from rlctl.storage.agent import AgentFile
 from rlctl.wire import control_pb2 as pb
 
@@ -37,7 +37,7 @@ class Opponents:
         self._draw = draw
         self._rng = rng
         league, spec = plan.config.league, plan.spec
-        players += [Entrant.find(name).maker(spec.name, plan.latency_ms)(spec, plan.slots) for name in league.opponents]
+        players += [configured(plan, name)(spec, plan.slots) for name in league.opponents]
         self._fixed_share = league.opponent_share if league.opponents else 0
         self._guests: dict[int, _Guest] = {}  # By index among the players.
         self._newest = -1

@@ -8,7 +8,7 @@ from rlctl.config.plan import Plan
 from rlctl.decisions import Recorder
 from rlctl.players.base import Player
 from rlctl.players.latency import with_latency
-from rlctl.players.named import Entrant
+from rlctl.players.named import configured
 from rlctl.players.taught import Taught
 from rlctl.wire import data_pb2 as pb
 
@@ -28,7 +28,7 @@ class Rollout:
         self._recorder = Recorder(self.game, plan.layout, plan.max_unroll_rows, config.learner, style)
         learner: Player = self._explorer
         if config.teacher:
-            learner = Taught(learner, Entrant.find(config.teacher).maker(plan.spec.name, 0)(plan.spec, plan.slots))
+            learner = Taught(learner, configured(plan, config.teacher, latency_ms=0)(plan.spec, plan.slots))
         players = [with_latency(learner, plan.spec, plan.latency_ms)]
         self._opponents = Opponents(plan, players, draw, rng) if plan.spec.seats > 1 else None
         self._own_seat = np.arange(self.game.count) % plan.spec.seats

@@ -36,6 +36,7 @@ class League:
         for entry in self._newest():
             if entry.name not in self._ratings:
                 self._rate(entry)
+                self._keep_leaders()
         for first, second in itertools.combinations(self._leaders().values(), 2):
             self._play(first, second)
         self._keep_leaders()

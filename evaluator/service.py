@@ -1,5 +1,6 @@
 """The evaluator: scores or rates snapshots as training goes, and the best of them once more at the end."""
 
+import math
 import time
 from contextlib import ExitStack, closing, suppress
 
@@ -32,12 +33,20 @@ def serve(target: Target, interrupt: Interrupt) -> None:
             with suppress(Overtaken):
                 evaluator.work()
             _rest(session, worked=time.monotonic() - started)
-        with suppress(Overtaken):
-            if member.staying:
-                if not session.standing.target_reached:
-                    evaluator.finish()
-                best = session.fetch("best")
-                session.report(pb.Evaluation.FINAL, best, session.judge(best).final_score())
+        if member.staying:
+            _finish(session, evaluator)
+
+
+def _finish(session: Session, evaluator: League | Solo) -> None:
+    """The last snapshots get half of the time that the learner waits, so that the final score has the rest."""
+    session.deadline = time.monotonic() + session.standing.finishing_seconds / 2
+    with suppress(Overtaken):
+        if not session.standing.target_reached:
+            evaluator.finish()
+    session.deadline = math.inf
+    with suppress(Overtaken):
+        best = session.fetch("best")
+        session.report(pb.Evaluation.FINAL, best, session.judge(best).final_score())
 
 
 def _rest(session: Session, worked: float) -> None:

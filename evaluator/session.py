@@ -1,12 +1,14 @@
 """What scoring a solo game and rating a league share: playing under a watchdog, and reporting."""
 
 import itertools
+import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from rlctl import matches
 from rlctl.arena import Arena
-from rlctl.players.named import Entrant
+from rlctl.players.named import Entrant, configured
 from rlctl.process import Watchdog
 from rlctl.storage.agent import AgentFile
 from rlctl.wire import control_pb2 as pb
@@ -18,7 +20,7 @@ MIN_DOUBT_SECONDS, MAX_DOUBT_SECONDS = 0.4, 2.0
 
 
 class Overtaken(Exception):
-    """Training has ended, the process must stop or a snapshot has left the pool, so the games in hand can wait."""
+    """The games in hand are dropped: training or their time has ended, or a snapshot has left the pool."""
 
 
 class Session:
@@ -27,6 +29,7 @@ class Session:
         self.plan = member.plan
         self.figures = {"evaluator_games_total": 0.0, "evaluator_reports_total": 0.0}
         self.standing = pb.Standing()
+        self.deadline = math.inf
         self._rounds = itertools.count()
 
     def refresh(self) -> pb.Standing:
@@ -44,8 +47,9 @@ class Session:
         return snapshot
 
     def maker(self, who: pb.Snapshot | str) -> matches.PlayerMaker:
-        entrant = Entrant.find(who) if isinstance(who, str) else Entrant(who.name, AgentFile.from_bytes(who.agent))
-        return entrant.maker(self.plan.spec.name, self.plan.latency_ms)
+        if isinstance(who, str):
+            return configured(self.plan, who)
+        return Entrant(who.name, AgentFile.from_bytes(who.agent)).maker(self.plan.spec.name, self.plan.latency_ms)
 
     def fresh_seed(self) -> list[int]:
         return [*self.member.seed, next(self._rounds)]
@@ -56,7 +60,8 @@ class Session:
 
         def on_tick(_: Arena) -> None:
             watchdog.pet()
-            if not (self.member.staying if self.standing.finishing else self.member.training):
+            wanted = self.member.staying if self.standing.finishing else self.member.training
+            if not wanted or time.monotonic() > self.deadline:
                 raise Overtaken
 
         with closing(Watchdog(self.plan.config.actor.hang_seconds)) as watchdog:

@@ -74,6 +74,7 @@ class Control(LearnerServicer):
             best_score=state.keeper.best_score,
             target_score=state.stop.until_score,
             target_reached=state.keeper.target_reached,
+            finishing_seconds=state.finishing_seconds,
             pool=state.pool.entries if state.pool else [],
         )
 

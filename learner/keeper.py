@@ -12,15 +12,25 @@ from rlctl.wire import control_pb2 as pb
 class Keeper:
     def __init__(self, run: RunFolder, styles: list[str]) -> None:
         self.score: float | None = None
-        self.best_score = run.best_score()
         self.leaders: dict[str, pb.Leaders.Leader] = {}
         self.unlogged: list[tuple[AgentInfo, float]] = []  # Scores.
         self.final: pb.Evaluation | None = None
         self.target_reached = False
         self._run = run
         self._styles = styles
-        self._scored = {name for name in ("best", *styles) if run.best_score(name) is not None}
+        stored = {name: AgentFile.read(run.agent(name)).info for name in ("best", *styles) if run.agent(name).exists()}
+        self._scored = {name: info for name, info in stored.items() if info.score is not None}
         self._lock = threading.Lock()
+
+    @property
+    def best_score(self) -> float | None:
+        return self._scored["best"].score if "best" in self._scored else None
+
+    @property
+    def snapshots(self) -> list[str]:
+        """Those that the agents came from. The pool must keep them, or worse ones would take their place."""
+        with self._lock:
+            return [info.snapshot for info in self._scored.values() if info.snapshot]
 
     def keep_latest(self, agents: Mapping[str, AgentFile]) -> None:
         """These also stand in for agents that have yet to be scored, so that the folder is always a player."""
@@ -28,7 +38,7 @@ class Keeper:
         if len(agents) == 1:
             first.write(self._run.agent("latest"))
         with self._lock:
-            for name in {"best", *self._styles} - self._scored:
+            for name in {"best", *self._styles} - self._scored.keys():
                 agents.get(name, first).write(self._run.agent(name))
 
     def take(self, evaluation: pb.Evaluation) -> None:
@@ -36,8 +46,10 @@ class Keeper:
             self.final = evaluation
             return
         agent = AgentFile.from_bytes(evaluation.snapshot.agent)
-        if evaluation.verdict != pb.Evaluation.NOTED:
-            self._keep("best", agent, evaluation.score)
+        # A resumed run can reach a low target with an agent that is clearly worse than the one it has.
+        outdone = self.best_score is not None and self.best_score > evaluation.score + evaluation.ci95
+        if evaluation.verdict != pb.Evaluation.NOTED and not outdone:
+            self._keep("best", agent, evaluation.score, None)
         self.target_reached |= evaluation.verdict == pb.Evaluation.TARGET_REACHED
         self.score = evaluation.score
         self.unlogged.append((agent.info, evaluation.score))
@@ -45,14 +57,13 @@ class Keeper:
     def keep_leader(self, leader: pb.Leaders.Leader, content: bytes, highest: bool) -> None:
         agent = AgentFile.from_bytes(content)
         if leader.policy in self._styles:
-            self._keep(leader.policy, agent, leader.score)
+            self._keep(leader.policy, agent, leader.score, leader.name)
         if highest and not self.target_reached:
-            self._keep("best", agent, leader.score)
+            self._keep("best", agent, leader.score, leader.name)
         self.leaders = {**self.leaders, leader.policy: leader}
 
-    def _keep(self, name: str, agent: AgentFile, score: float) -> None:
+    def _keep(self, name: str, agent: AgentFile, score: float, snapshot: str | None) -> None:
+        info = agent.info.model_copy(update={"score": score, "snapshot": snapshot})
         with self._lock:
-            replace(agent, info=agent.info.model_copy(update={"score": score})).write(self._run.agent(name))
-            self._scored.add(name)
-            if name == "best":
-                self.best_score = score
+            replace(agent, info=info).write(self._run.agent(name))
+            self._scored[name] = info

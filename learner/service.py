@@ -42,7 +42,7 @@ def serve(target: Target, interrupt: Interrupt, stop: Stop) -> None:
         stack.enter_context(registered(Entry(str(run.path), host.addresses["grpc"], os.getpid(), host.secret)))
         feed = Feed(state, stack.enter_context(closing(Dealer(host.secret))))
         reason = _train(state, feed, stack.enter_context(closing(Logbook(state))), interrupt)
-        _await_others(state)
+        _await_others(state, interrupt)
         _write_result(state, reason)
 
 
@@ -62,10 +62,11 @@ def _train(state: RunState, feed: Feed, logbook: Logbook, interrupt: Interrupt) 
     return reason
 
 
-def _await_others(state: RunState) -> None:
+def _await_others(state: RunState, interrupt: Interrupt) -> None:
     """Wait for the final score while there is an evaluator to give one, and for the others to hear of the end."""
     started = evaluator_seen = time.monotonic()
-    while True:
+    interrupts = interrupt.received
+    while interrupt.received == interrupts and time.monotonic() < started + state.finishing_seconds:
         now, roles = time.monotonic(), {member.role for member in state.roster.live()}
         evaluator_seen = now if "evaluator" in roles else evaluator_seen
         scored = state.keeper.final or now > evaluator_seen + EVALUATOR_RESTART_SECONDS

@@ -51,6 +51,10 @@ class RunState:
     def seconds(self) -> float:
         return self._earlier_seconds + (time.monotonic() - self._first_step if self._first_step else 0)
 
+    @property
+    def finishing_seconds(self) -> float:
+        return max(60, self.seconds / 10)
+
     def note_steps(self, policy: Policy, steps: int, episodes: int) -> None:
         self._first_step = self._first_step or time.monotonic()
         policy.steps += steps
@@ -78,6 +82,5 @@ class RunState:
 
     def add_snapshots(self) -> None:
         if self.pool:
-            leaders = [leader.name for leader in self.keeper.leaders.values()]
             for policy in self.policies:
-                self.pool.add(policy.name, policy.agent(self.seconds), protected=leaders)
+                self.pool.add(policy.name, policy.agent(self.seconds), protected=self.keeper.snapshots)

@@ -19,6 +19,7 @@ from .table import Streams, Table
 
 PREFETCH = 2  # Batches on their way to the learner, or waiting there.
 PROMISE_SECONDS = 2.0  # A credit that is not used by then stops holding back other actors.
+WIDEN_SECONDS = 0.005
 FORGET_SECONDS = 600.0
 
 Send = Callable[[bytes, pb.Envelope, Array], None]
@@ -45,6 +46,7 @@ class Policy:
     new_steps: int = 0
     new_episodes: int = 0
     warm: bool = False
+    widened: float = 0
 
 
 class Exchange:
@@ -122,8 +124,11 @@ class Exchange:
             self._grant_credits(index, policy)
 
     @staticmethod
-    def _urgency(policy: Policy) -> float:
-        if policy.limiter.may_sample and policy.table.can_sample:
+    def _is_ready(policy: Policy) -> bool:
+        return policy.limiter.may_sample and policy.table.can_sample
+
+    def _urgency(self, policy: Policy) -> float:
+        if self._is_ready(policy):
             return policy.limiter.debt
         return -1 if policy.new_steps and not policy.warm else -np.inf  # During warm-up, there are only counts to send.
 
@@ -134,7 +139,7 @@ class Exchange:
         )
         policy.new_steps = policy.new_episodes = 0
         payload = EMPTY
-        if self._urgency(policy) >= 0:
+        if self._is_ready(policy):
             payload, columns = self._batch.allocate()
             policy.table.sample(columns)
             policy.limiter.sampled(self._batch_rows)
@@ -149,15 +154,18 @@ class Exchange:
         now = time.monotonic()
         policy.promised = {peer: lapses for peer, lapses in policy.promised.items() if lapses > now}
         about, weights = policy.weights
-        while policy.asking and self._has_room(policy):
+        at_least = 0 if policy.table.can_sample else 1  # Until a window is complete, whatever the debt.
+        # Slow games need many actors playing at once. So while the learner has nothing to do, the number doubles.
+        idle = self._sent == self._consumed and not policy.limiter.may_sample
+        if idle and now > policy.widened + WIDEN_SECONDS:
+            at_least, policy.widened = 2 * len(policy.promised) + 1, now
+        while policy.asking and (
+            len(policy.promised) < at_least or policy.limiter.may_insert(len(policy.promised) * self._unroll_rows)
+        ):
             del policy.asking[peer := next(iter(policy.asking))]
             policy.promised[peer] = now + PROMISE_SECONDS
             current = policy.feeders[peer].weights_updates == about.updates
             self._send(peer, pb.Envelope(policy=index, credit=about), EMPTY if current else weights)
-
-    def _has_room(self, policy: Policy) -> bool:
-        starved = not policy.table.can_sample and not policy.promised  # No window is complete, whatever the debt.
-        return starved or policy.limiter.may_insert(len(policy.promised) * self._unroll_rows)
 
     def forget_silent_actors(self) -> None:
         """A waiting actor asks again every second or so. One that has stopped asking loses its place in the queue."""

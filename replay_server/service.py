@@ -22,7 +22,8 @@ def serve(target: Target, interrupt: Interrupt) -> None:
     with ExitStack() as stack:
         host = stack.enter_context(closing(Host("replay", member.run)))
         router = stack.enter_context(closing(Router(host.secret)))
-        tables = [Table(plan.layout, plan.config.replay, np.random.default_rng()) for _ in plan.config.policies]
+        rng = np.random.default_rng(plan.config.seed)
+        tables = [Table(plan.layout, plan.config.replay, rng) for _ in plan.config.policies]
         if path.exists():
             snapshot.restore(path, tables)
         exchange = Exchange(plan, tables, router.send)

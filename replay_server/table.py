@@ -80,7 +80,7 @@ class Table:
         self._following = np.zeros(self.capacity, np.int32)
         self._tree = SumTree(self.capacity)
         self._top_priority = 1.0  # New rows get the highest priority seen lately.
-        self._fresh = np.zeros(0, np.int64)  # Keys of the windows that are yet to be served, oldest first.
+        self._fresh = np.zeros(0, np.int64)  # Keys of the windows that are yet to be served. The newest go first.
 
     def __len__(self) -> int:
         return min(self.inserted, self.capacity)
@@ -111,7 +111,7 @@ class Table:
     def sample(self, out: Columns) -> None:
         """Fill a batch. Importance weights are scaled to a mean of 1."""
         firsts = self._tree.draw(len(out["key"]), self._rng)
-        fresh, self._fresh = self._fresh[: len(firsts)], self._fresh[len(firsts) :]
+        self._fresh, fresh = self._fresh[: -len(firsts)], self._fresh[-len(firsts) :]
         firsts[: len(fresh)] = fresh % self.capacity
         places = _windows(firsts, self._following, self._layout.window, out["length"])
         newest = self.inserted - 1

@@ -25,6 +25,7 @@ class Agent:
             mask=np.ones((1, spec.choices), np.bool_),
             acting=np.ones((1, len(spec.heads)), np.bool_),
         )
+        self._head_starts = np.cumsum([0, *(head.size for head in spec.heads[:-1])])
         self._space = spec.observation_space or {"kind": "numbers"}
         self.reset()
 
@@ -44,6 +45,8 @@ class Agent:
             raise RlctlError(f"that is not an observation and mask of {self.spec.name}: {error}") from None
         if mask is not None and not view.mask.any():
             raise RlctlError("the mask allows no action")
+        if len(self.spec.heads) > 1:  # As in training, a head with one legal option has no choice to make.
+            view.acting[0] = np.add.reduceat(view.mask[0], self._head_starts) > 1
         action: Array = self._player.act(view).action[0]
         return int(action[0]) + self.spec.action_start if len(action) == 1 else action
 

@@ -32,6 +32,7 @@ class Explorer(Player):
 class Algorithm(ABC):
     settings_type: ClassVar[type[AlgorithmSettings]]
     defaults: ClassVar[Mapping[str, Any]] = {}  # For the other tables of the config.
+    inherited: ClassVar[tuple[str, ...]] = ("name",)  # The settings that trained weights depend on.
 
     def __init__(self, table: Mapping[str, Any], network: NetworkSettings, spec: GameSpec) -> None:
         self.settings = self.settings_type.parse(table, "algo.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from rlctl.cli import options
+from rlctl.errors import RlctlError
 
 if TYPE_CHECKING:
     from rlctl.evaluation import Lineup
@@ -38,6 +39,8 @@ def _lineup(
     _one_thread()
     from rlctl.evaluation import Lineup
 
+    if vs_latency_ms is not None and not vs:
+        raise RlctlError("--vs-latency-ms needs an opponent, named with --vs")
     rival = [(vs, latency_ms if vs_latency_ms is None else vs_latency_ms)] if vs else []
     return Lineup([(player, latency_ms), *rival], game, options.settings(sets), seed)
 

@@ -1,5 +1,6 @@
 """The commands that start services."""
 
+import sys
 import time
 from collections.abc import Mapping
 from enum import StrEnum
@@ -82,6 +83,8 @@ def _report(result: Mapping[str, Any], as_json: bool, target: float | None) -> N
     lines = [f"trained for {result['seconds']:.1f} s: {result['steps']:,} steps, {result['updates']:,} updates"]
     if result["score"] is not None:
         lines.append(f"score {result['score']:.4g} ± {result['ci95']:.2g} over {result['games']} fresh games")
+    else:
+        lines.append("the final games were cut short; `rlctl eval` gives a score")
     if target is not None and result["stopped_by"] != "score":
         lines.append(f"stopped before a score of {target:g} was confirmed")
     options.report(result, as_json, "\n".join([*lines, f"agent {result['agent']}"]))
@@ -117,21 +120,29 @@ def serve(
     from rlctl.process import Interrupt, service_module
     from rlctl.storage.run import RunFolder
     from rlctl.wire.client import LearnerClient
-    from rlctl.wire.registry import Target
+    from rlctl.wire.registry import NotLive, Target
 
     if role == Role.learner:
         if run is None:
             raise RlctlError("a learner needs --run FOLDER, and for a new run also --game")
         extra: dict[str, Any] = {"stop": make_stop(minutes, steps, until_score, STARTED)}
-        if game and not RunFolder(run).manifest.exists():
+        if RunFolder(run).manifest.exists():
+            print(f"continuing {run}, with its stored game and settings", file=sys.stderr)
+        elif game:
             create_run(game, options.settings(sets) | ({"realtime": True} if realtime else {}), run, None)
         target = Target(folder=str(RunFolder.open(run).path))
     else:
         if any(flag is not None for flag in (game, sets, minutes, steps, until_score)):
             raise RlctlError(f"--game, --set and the stop flags are the learner's; {role} gets its config from there")
+        if realtime and role != Role.actor:
+            raise RlctlError(f"--realtime is for actors, not for the {role}")
         extra = {"realtime": realtime} if role == Role.actor else {}
         target = Target.choose(run, learner)
-        if target.address:  # A wrong address fails now. A folder's learner is waited for.
+        try:
             LearnerClient(target).call("GetStatus")
+        except NotLive:
+            if target.address:
+                raise
+            print(f"{target.folder} has no live learner; waiting a minute for one", file=sys.stderr)
     module = service_module(role)
     module.serve(target, Interrupt(), **extra)

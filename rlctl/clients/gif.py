@@ -1,6 +1,5 @@
 """Recording scenes as a looping GIF."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +9,7 @@ from PIL import GifImagePlugin, Image, ImageChops
 from rlctl.clients.painter import rgb_bytes
 from rlctl.errors import RlctlError
 from rlctl.scene import Scene
+from rlctl.storage.files import replacing
 
 TRAILER = b";"
 SHORTEST_FRAME_MS = 20  # Browsers show any shorter frame for 100 ms.
@@ -38,15 +38,5 @@ def _write_frames(scenes: Iterable[Scene], file: BinaryIO, frame_ms: int) -> int
 
 def write_gif(scenes: Iterable[Scene], path: Path, frame_seconds: float) -> int:
     """Returns the number of frames. `path` changes only once the whole GIF is written."""
-    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
-    try:
-        file = partial.open("wb")
-        try:
-            with file:
-                frames = _write_frames(scenes, file, max(round(1000 * frame_seconds), SHORTEST_FRAME_MS))
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise RlctlError(f"cannot write {path}: {error.strerror}") from None
-    return frames
+    with replacing(path) as partial, partial.open("wb") as file:
+        return _write_frames(scenes, file, max(round(1000 * frame_seconds), SHORTEST_FRAME_MS))

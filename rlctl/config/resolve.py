@@ -12,6 +12,7 @@ from rlctl.config.layers import Table, from_keys, merge, preset_names, read_file
 from rlctl.config.plan import Plan
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError
+from rlctl.players.named import Entrant
 from rlctl.storage.agent import AgentFile
 
 DEFAULT_ALGORITHM = "ddqn"
@@ -20,8 +21,8 @@ DEFAULT_ALGORITHM = "ddqn"
 def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = None) -> Plan:
     """`target` is a game, a preset or a TOML file, and `settings` has dotted keys.
 
-    From weakest to strongest: the algorithm's defaults, the game's own preset, a named preset, the network of the
-    agent to `start` from, the file, and `settings`.
+    From weakest to strongest: the algorithm's defaults, the game's own preset, a named preset, what the agent to
+    `start` from hands down, the file, and `settings`.
     """
     flags = from_keys(settings)
     is_file = target.lower().endswith(".toml")
@@ -33,7 +34,7 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
         written = {"game": {"name": target}}
     chosen = merge(written, flags)
     preset = read_preset(chosen.pop("preset")) if "preset" in chosen else {}
-    inherited = {"network": start.info.network.model_dump(), "algo": {"name": start.info.algo["name"]}} if start else {}
+    inherited = start.inheritance() if start else {}
     try:
         plan = _complete(merge(preset, inherited, chosen), Path(target).parent if is_file else Path())
     except BadSetting as error:
@@ -69,4 +70,16 @@ def _complete(chosen: Table, folder: Path) -> Plan:
     game_table, spec = games.inspect(config.game)
     algorithm = kind(config.algo, config.network, spec)
     plan = Plan(config.model_copy(update={"game": game_table, "algo": algorithm.settings.model_dump()}), spec)
-    return plan.sized_and_checked()
+    return _with_players_found(plan.sized_and_checked())
+
+
+def _with_players_found(plan: Plan) -> Plan:
+    def found(name: str) -> str:
+        entrant = Entrant.in_config(name, plan.spec.name)
+        entrant.maker(plan.spec.name)(plan.spec, 1)
+        return entrant.lasting_name
+
+    config = plan.config
+    league = {"anchor": found(config.league.anchor), "opponents": tuple(map(found, config.league.opponents))}
+    players = {"teacher": config.teacher and found(config.teacher), "league": config.league.model_copy(update=league)}
+    return Plan(config.model_copy(update=players), plan.spec)

@@ -60,16 +60,19 @@ def make_env(name: str, options: Mapping[str, Any]) -> Env:
             env: Env = _factory(name)(**options)
         else:
             env = gym.make(name, max_episode_steps=limit, disable_env_checker=True, **options)
+    except gym.error.UnregisteredEnv:
+        raise RlctlError(
+            f"{name} is not registered in this process; name it as MODULE:{name} or FILE.py:FUNCTION"
+        ) from None
     except (gym.error.Error, ImportError) as error:
         raise RlctlError(f"{name} cannot be made: {error}") from None
-    except TypeError as error:
+    except (TypeError, KeyError, ValueError, AssertionError) as error:
         if (unknown := re.search(r"unexpected keyword argument '(\w+)'", str(error))) and unknown[1] in options:
             raise RlctlError(f"game.{unknown[1]} is not an option of {name}") from None
-        raise
-    except (KeyError, ValueError, AssertionError) as error:
         if is_factory(name) or not options:
             raise
-        raise RlctlError(f"{name} cannot be made with the options {options}: {error!r}") from None
+        cause = str(error).partition(" was raised from the environment creator")[0]
+        raise RlctlError(f"{name} cannot be made with the options {options}: {type(error).__name__} {cause}") from None
     if not isinstance(env, gym.Env):
         raise RlctlError(f"{name} should return a Gymnasium Env, not {type(env).__name__}")
     own_limit = env.spec.max_episode_steps if env.spec else None

@@ -5,6 +5,8 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +15,17 @@ from rlctl.errors import RlctlError
 from rlctl.process import Interrupt, service_module
 from rlctl.wire.registry import Target
 
-# Exit codes, beside 0 for a run that is over.
-REFUSED = 70  # Starting again would not help. The log's last line says why.
+# Exit codes. 0 is none of them, since a game may call exit(0).
+REFUSED = 70  # Starting again would not help. The cause goes through a pipe, which works on a full disk too.
 TOLD_TO_STOP = 71
+RUN_OVER = 72
+
+MAX_CAUSE_BYTES = 500  # A write this short is atomic.
 
 NICENESS = {"actor": 5, "evaluator": 3}  # When cores are short, the learner and its supply come first.
 
 
-def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int) -> None:
+def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int, causes: Connection) -> None:
     interrupt = Interrupt()
     descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
     for stream in (1, 2):
@@ -34,16 +39,16 @@ def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int)
     extra = {"learner": {"stop": job["stop"] and Stop(**job["stop"])}, "actor": {"realtime": job["realtime"]}}
     try:
         service_module(role).serve(Target(**job["target"]), interrupt, **extra.get(role, {}))
-        code = TOLD_TO_STOP if interrupt.received and role != "learner" else 0
+        code = TOLD_TO_STOP if interrupt.received and role != "learner" else RUN_OVER
     except RlctlError as error:
-        sys.stdout.flush()
-        print(" ".join(str(error).split()), file=sys.stderr)
+        causes.send_bytes(" ".join(str(error).split()).encode()[:MAX_CAUSE_BYTES])
         code = REFUSED
     except BaseException:
         sys.stdout.flush()
         sys.excepthook(*sys.exc_info())
         code = TOLD_TO_STOP if interrupt.received else 1
-    sys.stdout.flush()
+    with suppress(OSError):
+        sys.stdout.flush()
     os._exit(code)  # Threads that a game has started must not keep the process alive.
 
 

@@ -70,7 +70,7 @@ class LocalCluster:
                         note(event["note"])
                 if interrupt and interrupt.received and not stopping:
                     stopping = True
-                    note("stopping; press Ctrl-C again to quit without saving")
+                    note("stopping; press Ctrl-C again to quit at once")
                     self._send("stop")
                 if interrupt and interrupt.received > 1:
                     raise KeyboardInterrupt

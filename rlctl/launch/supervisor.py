@@ -38,9 +38,16 @@ class Service:
     log_start: int = 0
     strikes: int = 0
 
+    def log_size(self) -> int:
+        """Also makes the log, again if it has been deleted."""
+        self.log.parent.mkdir(exist_ok=True)
+        with self.log.open("ab") as log:
+            return log.tell()
+
     def last_words(self) -> str:
+        start = max(self.log_start, self.log_size() - 8000)
         with self.log.open("rb") as log:
-            log.seek(max(self.log_start, self.log.stat().st_size - 8000))
+            log.seek(start)
             return log.read().decode(errors="replace").strip()
 
 
@@ -50,8 +57,8 @@ class Supervisor:
         self._plan = plan
         self._events = events
         self._context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        self._causes = self._context.Pipe(duplex=False)
         logs = Path(job["logs"])
-        logs.mkdir(exist_ok=True)
         self._services = [Service(role, name, logs / f"{name}.log") for name, role in job["services"].items()]
         self._stopping = False
         self._kill_at = float("inf")
@@ -70,7 +77,7 @@ class Supervisor:
             if time.monotonic() > self._kill_at:
                 return
             for service in running.values():
-                if service.log.stat().st_size > MAX_LOG_BYTES:
+                if service.log_size() > MAX_LOG_BYTES:
                     service.log_start = 0
                     os.truncate(service.log, 0)
 
@@ -81,9 +88,8 @@ class Supervisor:
                 service.process.join()
 
     def _start(self, service: Service) -> None:
-        service.log.touch()
-        service.log_start, service.started = service.log.stat().st_size, time.monotonic()
-        arguments = (service.role, self._job, service.log, os.getpid(), self._events)
+        service.log_start, service.started = service.log_size(), time.monotonic()
+        arguments = (service.role, self._job, service.log, os.getpid(), self._events, self._causes[1])
         service.process = process = self._context.Process(target=child.run, args=arguments)
         process.start()
 
@@ -91,14 +97,14 @@ class Supervisor:
         assert service.process
         service.process.join()
         code, service.process = service.process.exitcode, None
-        if code == 0 and service.role == "learner":
+        if code == child.RUN_OVER and service.role == "learner":
             self._stop_all()
-        if code == 0 or self._stopping:
+        if code == child.RUN_OVER or self._stopping:
+            return
+        if code == child.REFUSED and self._causes[0].poll():
+            self._fail(self._causes[0].recv_bytes().decode(errors="replace"))
             return
         words = service.last_words()
-        if code == child.REFUSED:
-            self._fail(words.rpartition("\n")[2])
-            return
         soon = 10 if code in KILLED else 30 + 5 * self._plan.config.actor.hang_seconds
         young = time.monotonic() - service.started < soon
         service.strikes = young * service.strikes + (1 if code in KILLED else 4)
@@ -109,7 +115,10 @@ class Supervisor:
             self._fail(f"{what}, and keeps failing. Its last words:\n{words}")
         else:
             self._tell(note=f"{what}; restarting it (log: {service.log})")
-            self._start(service)
+            # A new learner may train on, and then needs those who left when the old one was finishing.
+            for each in self._services if service.role == "learner" else [service]:
+                if not each.process:
+                    self._start(each)
 
     def _fail(self, error: str) -> None:
         self._tell(error=error)
@@ -139,6 +148,8 @@ def _cause(code: int | None, words: str) -> str:
         return "was told to stop"
     if code and code < 0:
         return f"was killed by {signal.Signals(-code).name}"
+    if code != 1:
+        return f"exited with code {code}"
     return "hung" if "Timeout (" in words else f"raised {words.rpartition(chr(10))[2][:200]}"
 
 

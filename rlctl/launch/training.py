@@ -93,16 +93,11 @@ def make_stop(minutes: float | None, steps: int | None, until_score: float | Non
 
 def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from_: AnyPath | None) -> "RunFolder":
     from rlctl.config.resolve import resolve
-    from rlctl.players.named import Entrant, find_agent
+    from rlctl.players.named import find_agent
     from rlctl.storage.run import RunFolder
 
     start = None if from_ is None else find_agent(str(from_))[0]
     plan = resolve(game, settings, start)
-    league = plan.config.league
-    for name in filter(
-        None, [plan.config.teacher, *([league.anchor, *league.opponents] if plan.spec.seats > 1 else [])]
-    ):
-        Entrant.find(name).maker(plan.spec.name)(plan.spec, 1)
     if plan.config.device.startswith("cuda"):
         from rlctl.algorithms.trainer import choose_device
 

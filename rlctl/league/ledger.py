@@ -6,7 +6,8 @@ again from that seed, and a game's number is its key, so no finished game is los
 
 import json
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +58,7 @@ class Standing(NamedTuple):
 class Ledger:
     def __init__(self, path: Path | None, about: Mapping[str, Any] | None = None) -> None:
         """`about` is for a new ledger. With no `path`, nothing is stored."""
+        self._path = path
         try:
             self._db = sqlite3.connect(path or ":memory:", timeout=30)
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
@@ -66,7 +68,7 @@ class Ledger:
             elif version != VERSION:
                 raise RlctlError(f"{path} has format version {version}, and this rlctl reads {VERSION}: upgrade it")
             if about:
-                with self._db:
+                with self._writing():
                     insert = "INSERT INTO about SELECT ? WHERE NOT EXISTS (SELECT * FROM about)"
                     self._db.execute(insert, [json.dumps(about)])
             stored = self._db.execute("SELECT data FROM about").fetchone()
@@ -74,10 +76,18 @@ class Ledger:
             raise RlctlError(f"cannot use {path}: {error}") from None
         self.about: dict[str, Any] = json.loads(stored[0]) if stored else {}
 
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            raise RlctlError(f"cannot write {self._path}: {error}") from None
+
     def enter(
         self, name: str, policy: str | None = None, steps: int | None = None, seconds: float | None = None
     ) -> None:
-        with self._db:
+        with self._writing():
             self._db.execute(
                 "INSERT OR IGNORE INTO players VALUES (?, ?, ?, ?, NULL, NULL)", (name, policy, steps, seconds)
             )
@@ -87,7 +97,7 @@ class Ledger:
         self.enter(first)
         self.enter(second)
         row = (first, second, games, seed)
-        with self._db:
+        with self._writing():
             known = self._db.execute(
                 "SELECT id FROM matches WHERE (first, second, games, seed) = (?, ?, ?, ?)", row
             ).fetchone()
@@ -110,7 +120,7 @@ class Ledger:
         def record(ended: matches.Results) -> None:
             stats = [game.astype(np.float32).tobytes() for game in ended.all_stats]
             rows = zip(ended.numbers.tolist(), ended.outcomes.tolist(), ended.ticks.tolist(), stats, strict=True)
-            with self._db:
+            with self._writing():
                 self._db.executemany(
                     "INSERT OR IGNORE INTO games VALUES (?, ?, ?, ?, ?)", [(match.id, *r) for r in rows]
                 )
@@ -128,7 +138,7 @@ class Ledger:
     def rate(self) -> dict[str, Rating]:
         """Fit ratings to all games so far, and store them."""
         ratings = fit(self.pairings(), self.about["anchor"])
-        with self._db:
+        with self._writing():
             rows = [(*rating, name) for name, rating in ratings.items()]
             self._db.executemany("UPDATE players SET elo = ?, ci95 = ? WHERE name = ?", rows)
         return ratings

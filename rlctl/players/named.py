@@ -8,6 +8,7 @@ from typing import Any
 
 from rlctl import games
 from rlctl.config.layers import Table, from_keys
+from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError, suggest
 from rlctl.games.base import GameSpec
 from rlctl.matches import PlayerMaker
@@ -28,15 +29,21 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHIPPED.glob("*/*.safetensors"))}
 
 
+def _holds_agent(path: Path) -> bool:
+    return path.is_file() or RunFolder(path).manifest.exists()
+
+
 def find_agent(name: str) -> tuple[AgentFile, RunFolder | None]:
     """An agent file, a shipped agent, or a run folder's best agent together with that folder."""
     path = Path(name).expanduser()
+    if name.lower() in shipped() and not _holds_agent(path):
+        path = shipped()[name.lower()]
     if path.is_dir():
         run = RunFolder.open(path)
         if not run.agent("best").exists():
             raise RlctlError(f"{name} has no agent yet")
         return AgentFile.read(run.agent("best")), run
-    if not path.is_file() and not (path := shipped().get(name.lower(), path)).is_file():
+    if not path.is_file():
         raise RlctlError(f"{name} is not a run folder, an agent file or a shipped agent{suggest(name, shipped())}")
     return AgentFile.read(path), None
 
@@ -51,8 +58,19 @@ class Entrant:
 
     @classmethod
     def find(cls, name: str) -> "Entrant":
-        is_agent = Path(name).expanduser().exists() or name.lower() in shipped()
+        is_agent = _holds_agent(Path(name).expanduser()) or name.lower() in shipped()
         return cls(name, *find_agent(name)) if is_agent else cls(name)
+
+    @classmethod
+    def in_config(cls, name: str, game: str) -> "Entrant":
+        """Presets name scripts, so here no file or folder can stand in for one."""
+        return cls(name) if name.lower() in scripts(game) else cls.find(name)
+
+    @property
+    def lasting_name(self) -> str:
+        """A name that means the same from any working directory."""
+        path = Path(self.name).expanduser()
+        return str(path.resolve()) if self.agent and _holds_agent(path) else self.name
 
     def identity(self) -> str:
         """Changes when the player does, as a live run's best agent will."""
@@ -85,6 +103,12 @@ class Entrant:
         raise _unknown(self.name, [name for game in games.BUILT_IN for name in scripts(game)])
 
 
+def configured(plan: Plan, name: str, latency_ms: float | None = None) -> PlayerMaker:
+    """A player that a run's config names, by default at the run's latency."""
+    game = plan.spec.name
+    return Entrant.in_config(name, game).maker(game, plan.latency_ms if latency_ms is None else latency_ms)
+
+
 def _unknown(name: str, known: Iterable[str]) -> RlctlError:
     return RlctlError(
         f"{name} is not a run folder, an agent file or a built-in player{suggest(name, [*known, *shipped()])}"
@@ -111,5 +135,6 @@ def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping
         name = shared.pop()
         if games.names_code(name) and not any(entrant.run for entrant in entrants):
             raise RlctlError(f"an agent file never runs the code that it names; if you trust it, add --game {name}")
-    trained = next((own[0] for entrant, own in owned if entrant.agent and own[0]["name"] == name), {})
+    # A game's file may have moved since.
+    trained = next((own[0] for e, own in owned if e.agent and Path(own[0]["name"]).name == Path(name).name), {})
     return {**trained, **options, "name": name}

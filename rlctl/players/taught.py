@@ -1,5 +1,7 @@
 """A player with a teacher looking over its shoulder."""
 
+import numpy as np
+
 from rlctl.arrays import Indices, Seeds
 from rlctl.players.base import Choice, Player, View
 
@@ -17,7 +19,7 @@ class Taught(Player):
 
     def reset(self, slots: Indices, seeds: Seeds) -> None:
         self._pupil.reset(slots, seeds)
-        self._teacher.reset(slots, seeds >> 1)
+        self._teacher.reset(slots, np.right_shift(seeds, np.uint64(1)))
 
     def act(self, view: View) -> Choice:
         choice = self._pupil.act(view)

@@ -12,6 +12,7 @@ from rlctl.arrays import Array
 from rlctl.errors import RlctlError
 from rlctl.league.ledger import Ledger, Standing
 from rlctl.league.ratings import win_rates
+from rlctl.storage.run import RunFolder
 
 
 class Profile(NamedTuple):
@@ -30,8 +31,9 @@ class League:
     games: Counter[frozenset[str]]
 
 
-def read_league(path: Path) -> League | None:
+def read_league(run: RunFolder) -> League | None:
     """None until a snapshot has been rated."""
+    path = run.ledger
     if not path.exists():
         return None
     # Opening a ledger may write to it, and a live one changes between queries. A copy has neither fault.
@@ -39,7 +41,7 @@ def read_league(path: Path) -> League | None:
         _copy(path, copy := Path(folder, path.name))
         try:
             with closing(Ledger(copy)) as ledger:
-                return _league(ledger)
+                return _league(ledger, run)
         except RlctlError as error:
             raise RlctlError(str(error).replace(str(copy), str(path))) from None
 
@@ -57,7 +59,7 @@ def _copy(path: Path, copy: Path) -> None:
         raise RlctlError(f"cannot read {path}: {error}") from None
 
 
-def _league(ledger: Ledger) -> League | None:
+def _league(ledger: Ledger, run: RunFolder) -> League | None:
     ranked: dict[str, list[Standing]] = {}
     for standing in ledger.standings():
         if standing.policy is not None:
@@ -69,7 +71,9 @@ def _league(ledger: Ledger) -> League | None:
     for pairing in pairings:
         games[frozenset((pairing.first, pairing.second))] += pairing.games
     profiles = {}
-    for style, (leader, *_) in ranked.items():
+    for style, own in ranked.items():
+        # One that has left the pool may rate higher after a refit, but is not the style's agent.
+        leader = next((standing for standing in own if run.snapshot(standing.name).exists()), own[0])
         against = anchor if games[frozenset((leader.name, anchor))] else None
         stats = ledger.profile(leader.name, against)
         profiles[style] = Profile(leader, against, stats.pop("ticks"), stats)

@@ -37,7 +37,7 @@ def read_runs(paths: Sequence[Path]) -> list[Run]:
 
 
 def _read(name: str, folder: RunFolder) -> Run:
-    plan, league = folder.plan(), read_league(folder.ledger)
+    plan, league = folder.plan(), read_league(folder)
     return Run(name, folder, plan, _summary(folder, plan, league), read_curves(folder.events), league)
 
 

@@ -32,6 +32,7 @@ class AgentInfo(Settings):
     steps: int  # The policy's own.
     seconds: float
     score: float | None = None  # The evaluation that picked it as a run's best.
+    snapshot: str | None = None  # Its name in the run's pool.
 
     @classmethod
     def of(cls, plan: Plan, policy: str, steps: int, seconds: float) -> "AgentInfo":
@@ -91,6 +92,11 @@ class AgentFile:
                 f"{self.source} was trained on {own.name} ({own.observation_size} values seen, {own.choices} actions), "
                 f"and its spaces do not fit {spec.name} ({spec.observation_size} and {spec.choices})"
             )
+
+    def inheritance(self) -> dict[str, Any]:
+        """The settings that a run takes from the agent that it starts from. A trained agent needs no teacher."""
+        algo = {key: getattr(self.algorithm.settings, key) for key in self.algorithm.inherited}
+        return {"network": self.info.network.model_dump(), "algo": algo, "teacher": ""}
 
     def check_continues_as(self, plan: Plan) -> None:
         self.check_plays(plan.spec)

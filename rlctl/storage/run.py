@@ -98,9 +98,8 @@ class RunFolder:
         counts = {name: sum(policy[name] for policy in saved["policies"].values()) for name in ("steps", "updates")}
         return {**counts, "seconds": saved["seconds"]}
 
-    def best_score(self, name: str = "best") -> float | None:
-        """The score that picked an agent, if it has been scored."""
-        return AgentFile.read(self.agent(name)).info.score if self.agent(name).exists() else None
+    def best_score(self) -> float | None:
+        return AgentFile.read(best).info.score if (best := self.agent("best")).exists() else None
 
     def snapshot(self, name: str) -> Path:
         return self.pool / f"{name}.safetensors"

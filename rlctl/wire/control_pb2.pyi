@@ -125,7 +125,7 @@ class Status(_message.Message):
     def __init__(self, folder: _Optional[str] = ..., game: _Optional[str] = ..., algo: _Optional[str] = ..., device: _Optional[str] = ..., finishing: bool = ..., steps: _Optional[int] = ..., updates: _Optional[int] = ..., replay_size: _Optional[int] = ..., seconds: _Optional[float] = ..., score: _Optional[float] = ..., best_score: _Optional[float] = ..., services: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., ratings: _Optional[_Mapping[str, float]] = ..., missed_ticks: _Optional[int] = ...) -> None: ...
 
 class Standing(_message.Message):
-    __slots__ = ("finishing", "steps", "seconds", "best_score", "target_score", "target_reached", "pool")
+    __slots__ = ("finishing", "steps", "seconds", "best_score", "target_score", "target_reached", "pool", "finishing_seconds")
     FINISHING_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +133,7 @@ class Standing(_message.Message):
     TARGET_SCORE_FIELD_NUMBER: _ClassVar[int]
     TARGET_REACHED_FIELD_NUMBER: _ClassVar[int]
     POOL_FIELD_NUMBER: _ClassVar[int]
+    FINISHING_SECONDS_FIELD_NUMBER: _ClassVar[int]
     finishing: bool
     steps: int
     seconds: float
@@ -140,7 +141,8 @@ class Standing(_message.Message):
     target_score: float
     target_reached: bool
     pool: _containers.RepeatedCompositeFieldContainer[PoolEntry]
-    def __init__(self, finishing: bool = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ..., pool: _Optional[_Iterable[_Union[PoolEntry, _Mapping]]] = ...) -> None: ...
+    finishing_seconds: float
+    def __init__(self, finishing: bool = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ..., pool: _Optional[_Iterable[_Union[PoolEntry, _Mapping]]] = ..., finishing_seconds: _Optional[float] = ...) -> None: ...
 
 class PoolEntry(_message.Message):
     __slots__ = ("name", "policy", "steps", "seconds")

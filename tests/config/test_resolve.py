@@ -1,5 +1,6 @@
 import pytest
 from harness import rlctl
+from pipeline import Pipeline
 
 from rlctl.config.layers import parse_assignments, preset_names
 from rlctl.config.resolve import resolve
@@ -94,3 +95,16 @@ def test_every_preset_fits_a_laptop(preset):
 def test_the_listed_settings_are_a_config_file_that_means_the_same(tmp_path):
     (tmp_path / "all.toml").write_text(rlctl("list", "--settings", "duel").stdout)
     assert resolve("all.toml", {"seed": 1}) == resolve("duel", {"seed": 1})
+
+
+def test_players_in_a_config_mean_the_same_from_any_folder(tmp_path):
+    agent = Pipeline("duel", actor__games=1).policy.agent(0)
+    for file in ("normal", "rival"):
+        agent.write(tmp_path / file)
+    config = resolve("duel", {"league.opponents": ["normal", "rival"]}).config
+    assert config.league.opponents == ("normal", str(tmp_path / "rival"))
+
+
+def test_a_run_from_a_trained_agent_has_no_teacher_and_skips_as_it_did():
+    config = resolve("duel", {}, Pipeline("duel", actor__games=1, algo__hold=False).policy.agent(0)).config
+    assert (config.teacher, config.algo["hold"]) == ("", False)

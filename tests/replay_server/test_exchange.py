@@ -73,6 +73,16 @@ def test_inserts_level_off_while_the_learner_stalls(wired):
     assert WARMUP <= wired.exchange.counts["inserted_total"] < WARMUP + 400
 
 
+def test_while_the_learner_starves_every_slow_actor_gets_credit(wired):
+    wired.learner.send(pb.Envelope(demand=pb.Demand()))
+    slow = [wired.connect("right") for _ in range(40)]
+    for actor in slow:
+        actor.send(pb.Envelope(unroll=pb.Unroll()))
+    for _ in range(55):
+        pump(wired.router, wired.exchange)
+    assert all(actor.receive(0.1) for actor in slow)
+
+
 def test_priorities_from_before_a_restart_are_ignored(wired):
     wired.learner.send(pb.Envelope(demand=pb.Demand()))
     wired.run(60)

@@ -68,8 +68,8 @@ def test_windows_and_returns_equal_brute_force_across_endings_chunks_and_ring_wr
 def test_sequences_tile_an_episode_and_each_is_served_once_before_any_is_replayed():
     filled = Filled(window=5, trained_rows=4, fresh_first=True)
     filled.insert([0] * 20, [False] * 10 + [True] + [False] * 9)
-    assert [filled.sample(2)["key"].tolist() for _ in range(2)] == [[0, 4], [8, 11]]
-    assert filled.sample(1)["id"].ravel().tolist() == [15, 16, 17, 18, 19]
+    assert [filled.sample(2)["key"].tolist() for _ in range(2)] == [[11, 15], [4, 8]]
+    assert filled.sample(1)["id"].ravel().tolist() == [0, 1, 2, 3, 4]
     assert set(filled.sample()["key"]) == {0, 4, 8, 11, 15}
 
 

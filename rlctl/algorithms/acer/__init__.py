@@ -44,6 +44,7 @@ def recent_actions(spec: GameSpec) -> int:
 class ACER(Algorithm):
     settings_type = ACERSettings
     settings: ACERSettings
+    inherited = ("name", "skip_forced", "hold")
     defaults: ClassVar[dict[str, Any]] = {
         "network": {"memory": 64},
         "learner": {"batch_size": 32, "burst": 2, "average_updates": 30},
