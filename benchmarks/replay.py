@@ -19,7 +19,7 @@ from rlctl.wire.columns import Column, Layout, errors_packing
 from rlctl.wire.sockets import Dealer, Router
 
 ITEMS, ITEM_BYTES, SECRET = 1_000_000, 528, "benchmark"
-UNROLL_ROWS, UNROLLS, ACTORS, WINDOWS = 1024, 4000, 4, 2048
+UNROLL_ROWS, UNROLLS, ACTORS, WINDOWS = 2048, 2500, 4, 2048
 SAMPLING_SECONDS = 5
 
 

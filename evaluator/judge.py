@@ -4,27 +4,28 @@ import math
 import time
 from collections.abc import Callable
 
+from rlctl.config.schema import EvaluatorSettings
 from rlctl.matches import Results
 from rlctl.wire.control_pb2 import Evaluation
 
-SCREENING_GAMES = 16
 MAX_GAMES_FACTOR = 10
 
 Play = Callable[[int], Results]  # That many games, on seeds never used before.
 
 
 class Judge:
-    """`games` is the fewest behind any claim. More are played, for about `seconds`, while a claim is in doubt."""
+    """While a claim is in doubt, more games are played, for about `seconds`."""
 
-    def __init__(self, play: Play, games: int, seconds: float) -> None:
+    def __init__(self, play: Play, settings: EvaluatorSettings, seconds: float) -> None:
         self._play = play
-        self._games = games
+        self._games = settings.games
+        self._screening_games = min(settings.screening_games, settings.games)
         self._seconds = seconds
 
     def verdict(self, best: float | None, target: float | None) -> tuple["Evaluation.Verdict", Results]:
         record = -math.inf if best is None else math.nextafter(best, math.inf)
         bar = record if target is None else min(record, target)
-        results = self._play(min(SCREENING_GAMES, self._games))
+        results = self._play(self._screening_games)
         if results.mean + results.ci95 < bar:
             return Evaluation.NOTED, results
         if len(results) < self._games:

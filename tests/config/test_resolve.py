@@ -82,8 +82,8 @@ def test_values_are_toml_or_else_text():
 
 
 def test_a_games_tuning_for_one_algorithm_is_not_applied_to_another():
-    assert resolve("CartPole-v1", {"algo": "dqn"}).config.algo["n_step"] == 8
-    assert "n_step" not in resolve("CartPole-v1", {"algo": "acer"}).config.algo
+    assert resolve("CartPole-v1", {"algo": "dqn"}).config.algo["target_refresh"] == 10
+    assert "target_refresh" not in resolve("CartPole-v1", {"algo": "acer"}).config.algo
 
 
 @pytest.mark.parametrize("preset", preset_names())

@@ -1,5 +1,6 @@
 import numpy as np
 
+from rlctl.config.schema import EvaluatorSettings
 from rlctl.evaluator.judge import Judge
 from rlctl.matches import Results
 from rlctl.wire.control_pb2 import Evaluation
@@ -16,7 +17,7 @@ def judge(*means, spread=1.0):
             None, np.arange(count), np.ones(count), scores[:, None], np.zeros((count, 1, 0)), np.zeros(count)
         )
 
-    return Judge(play, games=100, seconds=60), asked
+    return Judge(play, EvaluatorSettings(), seconds=60), asked
 
 
 def test_a_clearly_worse_snapshot_costs_only_the_screening_games():
