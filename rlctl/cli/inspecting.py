@@ -58,7 +58,7 @@ def list_all(
     }
     lines = []
     for title, group in groups.items():
-        lines += [title, *(f"  {name:<16} {summary}" for name, summary in group.items()), ""] if group else []
+        lines += [title, *(f"  {name:<20} {summary}" for name, summary in group.items()), ""] if group else []
     lines.append("Any Gymnasium game with Discrete actions also works: give its id.")
     options.report({title: list(group) for title, group in groups.items()}, as_json, "\n".join(lines))
 

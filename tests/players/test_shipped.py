@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+import rlctl
+from rlctl import games
+from rlctl.evaluation import Lineup
+from rlctl.players.named import shipped
+
+STYLES = ("aggressive", "balanced", "defensive")
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_shipped_style_is_small_and_beats_hard_at_230_ms(style):
+    assert shipped()[style].stat().st_size < 2_000_000
+    result = Lineup([(style, None), ("hard", None)], None, {}, seed=0).evaluate(100)
+    assert result["wins"] > 60
+    assert result["mean_latency_ms"] == pytest.approx(230, abs=5)
+
+
+def test_a_loaded_duel_agent_fights_from_observations_and_masks_alone():
+    agent, game = rlctl.load("aggressive"), games.make({"name": "duel"}, 1)
+    game.reset(np.arange(1), np.zeros(1, np.uint64))
+    agent.reset(seed=0)
+    while not game.terminated[0]:
+        skill, move = agent.act(game.observation[0, 0], game.mask[0, 0])
+        assert game.mask[0, 0, skill]
+        game.step(np.array([[[skill, move], [0, 0]]]))
+    assert game.score[0].tolist() == [1, -1]
