@@ -1,8 +1,10 @@
 """What the cluster keeps of the learner's own speed, its highest rate, and the cost of 64 more actors."""
 
 import argparse
+import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -11,22 +13,21 @@ import psutil
 import torch
 
 from benchmarks.command import RLCTL, live_run, rates, train_and_check
+from rlctl.launch.cluster import ENVIRONMENT
 from rlctl.launch.status import run_status
-from rlctl.replay_server import snapshot
-from rlctl.replay_server.table import Table
 from rlctl.storage.run import RunFolder
 
 ACTORS = 64
 
 
 def updates_alone(run: RunFolder, seconds: float) -> float:
-    """The trainer's own rate, on batches from the run's replay snapshot that are already in memory."""
-    plan = run.plan()
-    tables = [Table(plan.layout, plan.config.replay, np.random.default_rng(0)) for _ in plan.config.policies]
-    snapshot.restore(run.replay_snapshot, tables)
-    batches = []
-    for _ in range(8):
-        tables[0].sample(batch := plan.layout.batch(plan.windows_per_message).allocate()[1])
+    """The trainer's own rate, on batches of made-up rows that are already in memory."""
+    plan, rng, batches = run.plan(), np.random.default_rng(0), []
+    for _ in range(4):
+        batch = plan.layout.batch(plan.windows_per_message).allocate()[1]
+        for array in batch.values():
+            array[:] = rng.random(array.shape)  # Flags become true, and actions 0.
+        batch["length"][:] = plan.layout.window
         batches.append({name: torch.from_numpy(array) for name, array in batch.items()})
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -41,10 +42,8 @@ def updates_alone(run: RunFolder, seconds: float) -> float:
 
 def efficiency(game: str) -> None:
     """The run is paused while the trainer is timed alone, in turns, since a machine's speed drifts."""
-    with live_run(game, "--set", "replay.snapshot_seconds=2") as path:
+    with live_run(game) as path:
         run, inside, alone = RunFolder(path), [], []
-        while not run.replay_snapshot.exists():
-            time.sleep(0.5)
         services = [psutil.Process(service["pid"]) for service in run_status(path, None)["services"]]
         for _ in range(3):
             inside.append(rates(path, 4)["updates"])
@@ -92,6 +91,8 @@ def many_actors() -> None:
 
 
 def main() -> None:
+    if not ENVIRONMENT.keys() <= os.environ.keys():  # The trainer alone gets the allocator that services have.
+        os.execve(sys.executable, sys.orig_argv, ENVIRONMENT | dict(os.environ))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["snake", "CartPole-v1", "duel", "throughput", "actors"])
     for part in parser.parse_args().parts:

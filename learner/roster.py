@@ -10,7 +10,7 @@ from rlctl.wire import control_pb2 as pb
 from rlctl.wire.registry import process_lives
 
 HEARTBEATS_PER_SECOND = 30  # In all: each one interrupts training, so members beat less often as they grow in number.
-MIN_HEARTBEAT_SECONDS = 0.2
+MIN_HEARTBEAT_SECONDS = 0.4
 SILENCE_SECONDS = 10.0  # Beyond three heartbeats.
 
 

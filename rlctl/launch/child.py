@@ -22,7 +22,7 @@ RUN_OVER = 72
 
 MAX_CAUSE_BYTES = 500  # A write this short is atomic.
 
-NICENESS = {"actor": 5, "evaluator": 3}  # When cores are short, the learner and its supply come first.
+NICENESS = {"replay": 3, "evaluator": 6, "actor": 8}  # When cores are short, the learner and its supply come first.
 
 
 def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int, causes: Connection) -> None:

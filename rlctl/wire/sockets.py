@@ -14,6 +14,7 @@ from rlctl.wire.data_pb2 import Envelope
 
 USER = "rlctl"
 QUEUED_MESSAGES = 64  # Per peer. Credits keep far fewer in flight, so a queue fills only when its peer is gone.
+COPIED_BYTES = 2**18  # Releasing an uncopied payload wakes a Python thread, which costs more than copying this much.
 EMPTY = np.zeros(0, np.uint8)
 
 
@@ -21,6 +22,7 @@ def _socket(context: zmq.Context[Any], kind: int) -> zmq.Socket[bytes]:
     socket: zmq.Socket[bytes] = context.socket(kind)
     socket.linger = 0
     socket.sndhwm = socket.rcvhwm = QUEUED_MESSAGES
+    socket.copy_threshold = COPIED_BYTES
     socket.maxmsgsize = MAX_MESSAGE_BYTES
     return socket
 
