@@ -17,6 +17,7 @@ from .session import Overtaken, Session
 from .solo import Solo
 
 SHORTEST_REST = 0.05
+RACING_SHARE = 0.6  # With a target score, every moment until it is noticed is lost.
 
 
 def serve(target: Target, interrupt: Interrupt) -> None:
@@ -51,7 +52,7 @@ def _finish(session: Session, evaluator: League | Solo) -> None:
 
 def _rest(session: Session, worked: float) -> None:
     """Leave the cores to training. Rests also grow with the run, which bounds its logs."""
-    share = session.plan.config.evaluator.share
+    share = max(session.plan.config.evaluator.share, 0 if session.target is None else RACING_SHARE)
     rested = time.monotonic() + max(worked * (1 / share - 1), SHORTEST_REST, session.standing.seconds / 200)
     while session.member.training and time.monotonic() < rested:
         time.sleep(0.02)
