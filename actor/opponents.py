@@ -39,15 +39,18 @@ class Opponents:
         league, spec = plan.config.league, plan.spec
         players += [configured(plan, name)(spec, plan.slots) for name in league.opponents]
         self._fixed_share = league.opponent_share if league.opponents else 0
+        self._mirror_share = league.mirror_share
         self._guests: dict[int, _Guest] = {}  # By index among the players.
         self._newest = -1
         self._facing = np.zeros(plan.config.actor.games, np.int64)
 
     def assign(self, instances: Indices) -> Indices:
-        """The index of the player that each new game is against."""
+        """The index of the player that each new game is against. The policy itself is 0."""
         for instance in instances.tolist():
             if self._rng.random() < self._fixed_share:
                 self._facing[instance] = 1 + self._rng.integers(len(self._plan.config.league.opponents))
+            elif self._mirror_share and self._rng.random() < self._mirror_share:
+                self._facing[instance] = 0
             else:
                 self._rotate()
                 self._facing[instance] = self._newest

@@ -21,6 +21,7 @@ class Rollout:
         self.game = plan.make_game(config.actor.games)
         self.finished_scores: list[float] = []
         self._policy = policy
+        self._rng = rng
         self._unroll_rows = config.actor.unroll_rows
         self._network = plan.algorithm.network().requires_grad_(False)
         self._explorer = plan.algorithm.explorer(self._network, plan.slots)
@@ -56,7 +57,9 @@ class Rollout:
             self._arena.start(instances)
             return
         opposite = np.arange(2) != self._own_seat[instances, None]
-        self._arena.start(instances, opposite * self._opponents.assign(instances)[:, None])
+        # Any part of an opening, so that the policy also learns to play from the first move.
+        openings = [(moves := self.game.opening(self._rng))[: self._rng.integers(len(moves) + 1)] for _ in instances]
+        self._arena.start(instances, opposite * self._opponents.assign(instances)[:, None], openings)
 
     @property
     def full(self) -> bool:

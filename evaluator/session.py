@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 from rlctl import matches
 from rlctl.arena import Arena
+from rlctl.players.base import Terms
 from rlctl.players.named import Entrant, configured
 from rlctl.process import Watchdog
 from rlctl.storage.agent import AgentFile
@@ -49,7 +50,8 @@ class Session:
     def maker(self, who: pb.Snapshot | str) -> matches.PlayerMaker:
         if isinstance(who, str):
             return configured(self.plan, who)
-        return Entrant(who.name, AgentFile.from_bytes(who.agent)).maker(self.plan.spec.name, self.plan.latency_ms)
+        plan, entrant = self.plan, Entrant(who.name, AgentFile.from_bytes(who.agent))
+        return entrant.maker(plan.spec.name, plan.latency_ms, Terms(simulations=plan.config.league.simulations))
 
     def fresh_seed(self) -> list[int]:
         return [*self.member.seed, next(self._rounds)]

@@ -1,5 +1,6 @@
 """The one loop that drives games, for training and for matches alike."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -32,12 +33,22 @@ class Arena:
         self._witness = witness
         self._seating = np.full((game.count, game.spec.seats), -1)  # Each slot's player, while its game runs.
         self._idle = np.tile([head.idle for head in game.spec.heads], (self._seating.size, 1))
+        self._openings: dict[int, list[int]] = {}  # By instance: the actions that are yet to be played, the next last.
         self._by_slot = [
             a.reshape(self._seating.size, *a.shape[2:]) for a in (game.observation, game.mask, game.acting)
         ]
 
-    def start(self, instances: Indices, seating: Indices | int = 0) -> None:
-        """Start new games. `seating` is [instances, seats]: the index of the player in each seat."""
+    def start(self, instances: Indices, seating: Indices | int = 0, openings: Sequence[Sequence[int]] = ()) -> None:
+        """Start new games. `seating` is [instances, seats]: the index of the player in each seat.
+
+        In a turn-based game, `openings` has each one's first actions. They take a tick each, and no player is asked.
+        """
+        for instance, moves in itertools.zip_longest(
+            instances.tolist() if openings or self._openings else (), openings
+        ):
+            self._openings.pop(instance, None)
+            if moves:
+                self._openings[instance] = list(reversed(moves))
         seats = self.game.spec.seats
         self.game.delay[instances] = np.array([player.delay for player in self.players])[seating]
         self.game.reset(instances, draw_seeds(self._rng, len(instances)))
@@ -51,14 +62,27 @@ class Arena:
             own = seated == index
             player.reset(slots[own], seeds[own])
 
+    def _open(self, actions: Indices) -> Indices:
+        """Put the openings' next moves in `actions`. Returns the seating without those games."""
+        instances, seating = list(self._openings), self._seating.copy()
+        actions.reshape(self.game.acting.shape)[instances] = [[[moves.pop()]] for moves in self._openings.values()]
+        seating[instances] = -1
+        self._openings = {instance: moves for instance, moves in self._openings.items() if moves}
+        return seating
+
+    def close(self) -> None:
+        for player in self.players:
+            player.close()
+
     def tick(self) -> Indices:
         """Ask the players, and step the game. Returns the instances that have just ended."""
         game = self.game
         observation, mask, acting = self._by_slot
         actions = self._idle.copy()
         has_choice = acting.any(axis=1)
+        seating = self._open(actions) if self._openings else self._seating
         for index, player in enumerate(self.players):
-            seated = self._seating.ravel() == index
+            seated = seating.ravel() == index
             slots = (seated if player.watches else seated & has_choice).nonzero()[0]
             if len(slots):
                 view = View(slots, observation.take(slots, 0), mask.take(slots, 0), acting.take(slots, 0))

@@ -13,9 +13,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use, and cache on disk. Bounds are unchecked.
 
-    The cache notices edits to the kernel's own file only, so a kernel calls no kernel of another file but those below.
+    numba dates a cached kernel by its own file alone. Its date here includes those of the kernels that its file has
+    imported by name, so that it is compiled again when one of them changes.
     """
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    compiled: Any = numba.njit(cache=True, error_model="numpy")(function)
+    imported = [
+        other._cache._cache_file._source_stamp
+        for other in function.__globals__.values()
+        if isinstance(other, type(compiled)) and other.__module__ != function.__module__
+    ]
+    index = compiled._cache._cache_file
+    index._source_stamp = (index._source_stamp, *dict.fromkeys(imported))
+    return cast(Function, compiled)
 
 
 @kernel

@@ -24,6 +24,7 @@ def decision_columns(spec: GameSpec, **reads: Read) -> tuple[Column, ...]:
         "decided": ("bool", (len(spec.heads),)),
         "reward": ("float32", ()),
         "discount": ("float32", ()),
+        "outcome": ("float32", ()),  # In the closing row of a game with two seats: 1 for a win, and -1 for a loss.
     }
     return tuple(Column(name, *kinds[name], read) for name, read in reads.items())
 
@@ -70,6 +71,7 @@ class Recorder:
             slots = instances * game.spec.seats + seats
             self._discount[slots[game.terminated[instances]]] = 0
             last = {"observation": game.observation[instances, seats], "mask": game.mask[instances, seats]}
+            last["outcome"] = np.sign(game.score[instances, seats] - game.score[instances, seats - 1])
             self._append(slots, last, closing=True)
 
     def _append(self, slots: Indices, values: dict[str, Array], closing: bool) -> None:

@@ -4,11 +4,14 @@ import functools
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rlctl import games, matches
+from rlctl.errors import RlctlError
+from rlctl.players.base import OWN_TERMS, Terms
 from rlctl.players.named import Entrant, common_game
 from rlctl.scene import Scene
 
@@ -22,20 +25,36 @@ class Lineup:
         game: str | None,
         settings: Mapping[str, Any],
         seed: int | None,
+        terms: Terms = OWN_TERMS,
     ) -> None:
         entrants = [Entrant.find(name) for name, _ in players]
         self.game, self.spec = games.inspect(common_game(entrants, game, settings))
         self.seed = secrets.randbelow(2**31) if seed is None else seed
-        self._makers = [entrant.maker(self.spec.name, ms) for entrant, (_, ms) in zip(entrants, players, strict=True)]
+        self._names = [name for name, _ in players]
+        self.makers = [
+            entrant.maker(self.spec.name, ms, terms) for entrant, (_, ms) in zip(entrants, players, strict=True)
+        ]
 
-    def evaluate(self, count: int) -> dict[str, Any]:
-        results = matches.play(functools.partial(games.make, self.game), self._makers, count, self.seed)
+    def evaluate(
+        self, count: int, save: Path | None = None, openings: Path | None = None, opening_moves: int | None = None
+    ) -> dict[str, Any]:
+        """`save` and `openings` are files of game records."""
+        records = games.offer(self.spec.name, "RECORDS", "SGF") if save or openings else None
+        if save and (save.is_dir() or not save.parent.is_dir()):
+            raise RlctlError(f"cannot write {save}: name a file in a folder that exists")
+        if save and openings and save.exists() and save.samefile(openings):
+            raise RlctlError(f"saving to {save} would overwrite the openings")
+        starts = records.read_openings(openings, self.game, opening_moves) if records and openings else ()
+        make = functools.partial(games.make, self.game)
+        results = matches.play(make, self.makers, count, self.seed, openings=starts)
+        if records and save:
+            records.write(save, self.game, results.records(self._names))
         return {"game": self.spec.name, "seed": self.seed, **results.summary()}
 
     def scenes(self) -> Iterator[Scene]:
         """One game, tick by tick."""
         with closing(games.make(self.game, 1)) as game:
-            arena = matches.Round(game, self._makers, np.random.default_rng(self.seed)).arena
+            arena = matches.Round(game, self.makers, np.random.default_rng(self.seed)).arena
             yield game.scene(0)
             while arena.running[0]:
                 arena.tick()

@@ -2,9 +2,10 @@
 
 import math
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,17 @@ GAMES_AT_ONCE = 256
 
 GameMaker = Callable[[int], Game]  # From a number of instances.
 PlayerMaker = Callable[[GameSpec, int], Player]  # From the game, and a number of slots.
+Openings = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Record:
+    """One game with two seats, by seat."""
+
+    players: tuple[str, ...]
+    moves: list[int]
+    outcome: int  # The first seat's.
+    stats: dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -30,13 +42,14 @@ class Results:
     all_scores: Array  # [games, players]
     all_stats: Array  # [games, players, stats]
     fingerprints: Array  # Equal for two games with two seats only if they began and went alike.
+    histories: Array  # Each game's list of moves, if it keeps one.
     latency_ms: float = 0  # The first player's, as measured.
 
     def __len__(self) -> int:
         return len(self.ticks)
 
     def __add__(self, other: "Results") -> "Results":
-        names = ("numbers", "ticks", "all_scores", "all_stats", "fingerprints")
+        names = ("numbers", "ticks", "all_scores", "all_stats", "fingerprints", "histories")
         joined: Any = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
         latency = np.average([self.latency_ms, other.latency_ms], weights=[self.ticks.sum(), other.ticks.sum()])
         return Results(self.spec, **joined, latency_ms=float(latency))
@@ -50,7 +63,7 @@ class Results:
     def stats(self) -> dict[str, Array]:
         return dict(zip(self.spec.stats, self.all_stats[:, 0].T, strict=True))
 
-    @property
+    @cached_property
     def outcomes(self) -> Array:
         """With two seats: 1 for a win, 0 for a draw and -1 for a loss."""
         return np.asarray(np.sign(self.all_scores[:, 0] - self.all_scores[:, 1]), np.int64)
@@ -62,6 +75,12 @@ class Results:
     @property
     def ci95(self) -> float:
         return ci95(self.scores)
+
+    def records(self, players: Sequence[str]) -> Iterator[Record]:
+        for row, number in enumerate(self.numbers.tolist()):
+            order = slice(None, None, -1 if number % 2 else 1)
+            stats = dict(zip(self.spec.stats, self.all_stats[row, order].T, strict=True))
+            yield Record(tuple(players[order]), self.histories[row], int(self.outcomes[row]) * order.step, stats)
 
     def summary(self) -> dict[str, Any]:
         summary = {
@@ -85,14 +104,17 @@ def ci95(values: Array) -> float:
 
 
 class _Fingerprints:
-    """An arena's witness that hashes each seat's first observation and all of its actions."""
+    """An arena's witness that hashes a game's opening, and each seat's first observation and all of its actions."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
         self._hashes = np.zeros(game.reward.size, np.int64)
 
-    def start(self) -> None:
-        self._hashes[:] = [zlib.crc32(seen.tobytes()) for seats in self._game.observation for seen in seats]
+    def start(self, openings: Openings) -> None:
+        games = zip(self._game.observation, openings, strict=True)
+        self._hashes[:] = [
+            zlib.crc32(seen.tobytes() + repr(moves).encode()) for seats, moves in games for seen in seats
+        ]
 
     def chose(self, player: int, view: View, choice: Choice) -> None:
         self._hashes[view.slots] = self._fold(self._hashes[view.slots], choice.action)
@@ -117,16 +139,20 @@ def play(
     seed: int | Sequence[int],
     on_tick: Callable[[Arena], None] = lambda arena: None,
     on_end: Callable[[Results], None] | None = None,
+    openings: Openings = (),
 ) -> Results:
     """Play `games` games, with one player a seat. The players move one seat on from game to game.
 
-    Every game that starts is played out: taking the first to finish would favour short ones.
+    Every game that starts is played out: taking the first to finish would favour short ones. `openings` are used in
+    turn, in place of the game's seeded ones. The players play each opening from every seat.
     """
     rng = np.random.default_rng(seed)
     rounds = []
     for first in range(0, games, GAMES_AT_ONCE):
-        with closing(make_game(min(GAMES_AT_ONCE, games - first))) as game:
-            batch = Round(game, players, rng, first)
+        with (
+            closing(make_game(min(GAMES_AT_ONCE, games - first))) as game,
+            closing((batch := Round(game, players, rng, first, openings)).arena),
+        ):
             while batch.arena.running.any():
                 if len(ended := batch.arena.tick()) and on_end:
                     on_end(batch.results(ended))
@@ -138,7 +164,14 @@ def play(
 class Round:
     """One batch of games, started together."""
 
-    def __init__(self, game: Game, players: Sequence[PlayerMaker], rng: np.random.Generator, first: int = 0) -> None:
+    def __init__(
+        self,
+        game: Game,
+        players: Sequence[PlayerMaker],
+        rng: np.random.Generator,
+        first: int = 0,
+        openings: Openings = (),
+    ) -> None:
         seats = game.spec.seats
         if len(players) != seats:
             advice = "name the opponent with --vs" if seats > len(players) else "it has no opponent"
@@ -148,8 +181,10 @@ class Round:
         self._fingerprints = _Fingerprints(game)
         seated = [make(game.spec, game.count * seats) for make in players]
         self.arena = Arena(game, seated, rng, self._fingerprints if seats > 1 else None)
-        self.arena.start(np.arange(game.count), self._seats.argsort(axis=1))
-        self._fingerprints.start()
+        sets = (self._numbers // seats).tolist()
+        chosen = {n: openings[n % len(openings)] if openings else game.opening(rng) for n in dict.fromkeys(sets)}
+        self.arena.start(np.arange(game.count), self._seats.argsort(axis=1), by_game := [chosen[n] for n in sets])
+        self._fingerprints.start(by_game)
 
     def results(self, instances: Indices) -> Results:
         game, by_player = self.arena.game, (instances[:, None], self._seats[instances])
@@ -162,6 +197,7 @@ class Round:
             game.score[by_player],
             game.stats[by_player],
             self._fingerprints.of(instances),
+            np.fromiter(map(game.history, instances.tolist()), object),
         )
         first = self.arena.players[0]
         return replace(results, latency_ms=first.measured_ms) if isinstance(first, Delayed) else results

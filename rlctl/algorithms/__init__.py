@@ -13,7 +13,9 @@ from rlctl.games.base import GameSpec
 BUILT_IN = {
     "ddqn": ("dqn", "Double DQN: the online network picks the next action, the target network values it"),
     "dqn": ("dqn", "DQN: the target network does both"),
+    "dqn-mcts": ("dqn", "DQN whose exploring moves come from a tree search"),
     "acer": ("acer", "Recurrent actor-critic with replay; plays two-seat games, and games that need memory"),
+    "search": ("search", "A policy and value network guides a tree search, and learns from it by self-play"),
 }
 
 

@@ -83,9 +83,12 @@ class Network(nn.Module):
         self.scaler = scaler
         self.register_buffer("value_unit", torch.ones(1))
 
+    def value_parameters(self) -> list[nn.Parameter]:
+        return list(self.values.parameters())
+
     def set_value_unit(self, unit: float) -> None:
         """Changes no value, only how it is held (as in PopArt, arXiv 1602.07714)."""
-        for parameter in self.values.parameters():
+        for parameter in self.value_parameters():
             parameter.data.mul_(self.value_unit / unit)
         self.value_unit.fill_(unit)
 

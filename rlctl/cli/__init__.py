@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from rlctl.cli import inspecting, playing, reporting, training
+from rlctl.cli import inspecting, playing, reporting, training, watching
 from rlctl.errors import RlctlError
 
 app = typer.Typer(
@@ -19,7 +19,8 @@ app.command()(training.train)
 app.command()(training.resume)
 app.command("eval")(playing.evaluate)
 app.command()(playing.tournament)
-app.command()(playing.watch)
+app.command()(watching.watch)
+app.command()(playing.engine)
 app.command()(reporting.report)
 app.command()(inspecting.status)
 app.command("list")(inspecting.list_all)

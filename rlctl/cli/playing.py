@@ -1,64 +1,43 @@
 """The commands that make players play."""
 
-import itertools
-import os
+import functools
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rlctl.cli import options
+from rlctl.cli import options, seating
 from rlctl.errors import RlctlError
-
-if TYPE_CHECKING:
-    from rlctl.evaluation import Lineup
-
-Player = Annotated[str, Argument(help="A run folder, an agent file or a built-in name.")]
-Versus = Annotated[str | None, Option(metavar="PLAYER", help="The opponent, in a game with two seats.")]
-Games = Annotated[int, Option(min=1, max=1_000_000, help="How many to play.")]
-Latency = Annotated[float | None, Option(help="Reaction time. Default: what an agent trained with, else the game's.")]
-VersusLatency = Annotated[float | None, Option(help="The opponent's, if not --latency-ms.")]
-Seed = Annotated[int | None, Option(min=0, help="The same seed gives the same games. Default: random.")]
-
-
-def _one_thread() -> None:
-    """Small networks gain nothing from more, and a seed's games must not depend on the number of cores."""
-    os.environ["OMP_NUM_THREADS"] = "1"
-
-
-def _lineup(
-    player: str,
-    vs: str | None,
-    game: str | None,
-    latency_ms: float | None,
-    vs_latency_ms: float | None,
-    seed: int | None,
-    sets: list[str] | None,
-) -> "Lineup":
-    _one_thread()
-    from rlctl.evaluation import Lineup
-
-    if vs_latency_ms is not None and not vs:
-        raise RlctlError("--vs-latency-ms needs an opponent, named with --vs")
-    rival = [(vs, latency_ms if vs_latency_ms is None else vs_latency_ms)] if vs else []
-    return Lineup([(player, latency_ms), *rival], game, options.settings(sets), seed)
 
 
 def evaluate(
-    player: Player,
-    vs: Versus = None,
+    player: seating.Player,
+    vs: seating.Versus = None,
     game: options.Game = None,
-    games: Games = 100,
-    latency_ms: Latency = None,
-    vs_latency_ms: VersusLatency = None,
-    seed: Seed = None,
+    games: seating.Games = 100,
+    latency_ms: seating.Latency = None,
+    vs_latency_ms: seating.VersusLatency = None,
+    seed: seating.Seed = None,
+    seconds: seating.Seconds = None,
+    simulations: seating.Simulations = None,
+    engine_limit: seating.EngineLimit = 60,
+    engine_send: seating.EngineSend = None,
+    sgf: Annotated[Path | None, Option(help="A file to save the games in.")] = None,
+    openings: Annotated[
+        Path | None, Option(help="An SGF file whose games to start from, each with both seats.")
+    ] = None,
+    opening_moves: Annotated[int | None, Option(min=0, help="Take only this many stones of each.")] = None,
     sets: options.Sets = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a player, alone or against another."""
+    if opening_moves is not None and not openings:
+        raise RlctlError("--opening-moves needs a file, named with --openings")
+    terms = seating.terms(seconds, simulations, engine_limit, engine_send)
     with options.stdout_reserved():
-        result = _lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets).evaluate(games)
+        lineup = seating.lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets, terms)
+        result = lineup.evaluate(games, sgf, openings, opening_moves)
     lines = [f"score {result['mean_score']:.4g} ± {result['ci95']:.2g} over {games} games of {result['game']}"]
     if vs:
         from rlctl.league.ratings import win_rate_interval
@@ -74,44 +53,28 @@ def evaluate(
     options.report(result, as_json, "\n".join(lines))
 
 
-def watch(
-    player: Player,
-    gif: Annotated[Path, Option(help="The file to record one game to.")],
-    vs: Versus = None,
-    game: options.Game = None,
-    max_ticks: Annotated[int, Option(min=1, help="The recording stops here.")] = 2000,
-    latency_ms: Latency = None,
-    vs_latency_ms: VersusLatency = None,
-    seed: Seed = None,
-    sets: options.Sets = None,
-    as_json: options.Json = False,
-) -> None:
-    """Record a game as a GIF."""
-    from rlctl.clients.gif import write_gif
-
-    with options.stdout_reserved():
-        lineup = _lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets)
-        frames = write_gif(itertools.islice(lineup.scenes(), max_ticks + 1), gif, lineup.spec.tick_seconds or 0.5)
-    options.report({"gif": str(gif), "frames": frames, "seed": lineup.seed}, as_json, f"wrote {frames} frames to {gif}")
-
-
 def tournament(
     players: Annotated[list[str], Argument(help="Run folders, agent files or built-in names.")],
     game: options.Game = None,
     games: Annotated[int, Option(min=1, max=1_000_000, help="How many each pair plays.")] = 100,
-    latency_ms: Latency = None,
+    latency_ms: seating.Latency = None,
     out: Annotated[Path | None, Option(help="A folder to keep the games in. The same command then resumes.")] = None,
-    seed: Seed = None,
+    seed: seating.Seed = None,
+    seconds: seating.Seconds = None,
+    simulations: seating.Simulations = None,
+    engine_limit: seating.EngineLimit = 60,
+    engine_send: seating.EngineSend = None,
     sets: options.Sets = None,
     as_json: options.Json = False,
 ) -> None:
     """Play everyone against everyone, and rate them."""
-    _one_thread()
+    seating.one_thread()
     from rlctl.league.tournament import tournament
 
+    terms = seating.terms(seconds, simulations, engine_limit, engine_send)
     with options.stdout_reserved():
-        settings = options.settings(sets)
-        result = tournament(players, game, games, latency_ms, seed, settings, out, lambda t: print(t, file=sys.stderr))
+        settings, note = options.settings(sets), functools.partial(print, file=sys.stderr)
+        result = tournament(players, game, games, latency_ms, seed, settings, out, note, terms)
     options.report(result, as_json, _cross_table(result))
 
 
@@ -128,3 +91,18 @@ def _cross_table(result: dict[str, Any]) -> str:
     return "\n".join(
         [*lines, f"Elo, with {result['anchor']} at 0; then each row's share of the points against each column"]
     )
+
+
+def engine(
+    player: seating.Player = "champion",
+    seconds: seating.Seconds = None,
+    simulations: seating.Simulations = None,
+    game: options.Game = None,
+    seed: seating.Seed = None,
+    sets: options.Sets = None,
+) -> None:
+    """Play Connect6 over the ConnectMore protocol, on standard input and output. By default, at 1 s a turn."""
+    from rlctl.games.connect6.server import serve
+
+    terms = seating.terms(seconds or (None if simulations else 1), simulations)
+    serve(seating.lineup(player, None, game or "connect6", None, None, seed, sets, terms), player)

@@ -70,4 +70,5 @@ def preset_summary(name: str) -> str:
 def read_preset(name: str) -> Table:
     if name not in preset_names():
         raise RlctlError(f"{name} is not a preset{suggest(str(name), preset_names(), '`rlctl list` shows them')}")
-    return read_file(PRESETS / f"{name}.toml")
+    table = read_file(PRESETS / f"{name}.toml")
+    return merge(read_preset(table.pop("preset")), table) if "preset" in table else table

@@ -12,7 +12,7 @@ from rlctl.config.layers import Table, from_keys, merge, preset_names, read_file
 from rlctl.config.plan import Plan
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError
-from rlctl.players.named import Entrant
+from rlctl.players.named import Entrant, configured
 from rlctl.storage.agent import AgentFile
 
 DEFAULT_ALGORITHM = "ddqn"
@@ -60,7 +60,9 @@ def _complete(chosen: Table, folder: Path) -> Plan:
     algo = str(chosen.get("algo", {}).get("name", usual)).lower()
     kind = algorithms.find(algo)
     if kind is not algorithms.find(usual):
-        tuned = {key: value for key, value in tuned.items() if key == "game"}
+        # A game's preset for another algorithm is named GAME-ALGORITHM. Double DQN takes that of DQN.
+        other = f"{game}-{'dqn' if algo == 'ddqn' else algo}"
+        tuned = read_preset(other) if other in preset_names() else {"game": tuned.get("game", {})}
     names = {"game": {"name": game}, "algo": {"name": algo}}
     config = Config.parse(merge({"seed": secrets.randbelow(2**31)}, kind.defaults, tuned, chosen, names))
     try:
@@ -75,9 +77,8 @@ def _complete(chosen: Table, folder: Path) -> Plan:
 
 def _with_players_found(plan: Plan) -> Plan:
     def found(name: str) -> str:
-        entrant = Entrant.in_config(name, plan.spec.name)
-        entrant.maker(plan.spec.name)(plan.spec, 1)
-        return entrant.lasting_name
+        configured(plan, name)(plan.spec, 1)
+        return Entrant.in_config(name, plan.spec.name).lasting_name
 
     config = plan.config
     league = {"anchor": found(config.league.anchor), "opponents": tuple(map(found, config.league.opponents))}

@@ -16,6 +16,9 @@ class NetworkSettings(Settings):
     depth: int = Field(2, ge=0, le=16, description="Hidden layers")
     layer_norm: bool = Field(True, description="LayerNorm in each hidden layer")
     memory: int = Field(0, ge=0, le=4096, description="Units in ACER's LSTM; 0 for none")
+    convolutions: int = Field(0, ge=0, le=32, description="DQN's 3x3 layers before those, for [planes, rows, columns]")
+    channels: int = Field(16, ge=1, le=512, description="In each of them")
+    per_seat: bool = Field(False, description="DQN has a network for each seat, not one for both")
     dueling: bool = Field(True, description="DQN's Q is a state value plus an advantage")
     scale_observations: bool = Field(True, description="Standardize observations by their running mean and spread")
 
@@ -70,9 +73,11 @@ class LeagueSettings(Settings):
     draw: Literal["uniform", "prioritized"] = Field("uniform", description="Prioritized weighs (1 - win rate)^2")
     opponents: tuple[str, ...] = Field((), description="Fixed players to train against, beside the pool")
     opponent_share: float = Field(0.2, ge=0, le=1, description="Share of training games against those")
+    mirror_share: float = Field(0.0, ge=0, le=1, description="Share of the rest in which the policy takes both seats")
     loaded: int = Field(2, ge=2, le=64, description="Snapshots that an actor has loaded at once, per policy")
     anchor: str = Field("random", description="The player rated 0, against which scores are measured")
     games: int = Field(48, ge=2, le=10_000, description="Games in a rating match")
+    simulations: int | None = Field(None, ge=1, le=10**6, description="A move, for a searching snapshot in those")
 
 
 class Config(Settings):

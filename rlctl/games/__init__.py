@@ -1,6 +1,7 @@
 """Finding a game by name. A game is given as a table: its `name`, beside its options.
 
-A built-in game is a module with `Options`, `make(count, options)` and, if it has scripted players, `SCRIPTS`.
+A built-in game is a module with `Options` and `make(count, options)`. It may also have `SCRIPTS` (scripted players),
+`MODELS` (for search), `RECORDS` (reads and writes game records) and `ENGINE` (makes a player of a command).
 """
 
 import importlib
@@ -8,18 +9,36 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from rlctl.errors import RlctlError
 from rlctl.games.base import Game, GameSpec
+
+if TYPE_CHECKING:
+    from rlctl.search.model import Models
 
 BUILT_IN = {
     "snake": "Eat apples on a walled board",
     "duel": "A real-time fight between two seats, with 44 skills",
+    "connect6": "Two stones a turn, and six in a row wins",
 }
 
 
 def built_in(name: str) -> ModuleType | None:
     return importlib.import_module(f"rlctl.games.{name}") if name in BUILT_IN else None
+
+
+def offer(game: str, part: str, wanted_for: str) -> Any:
+    """One of the optional parts of a game's module."""
+    if not hasattr(module := built_in(game), part):
+        able = [name for name in BUILT_IN if hasattr(built_in(name), part)]
+        raise RlctlError(f"{wanted_for} works with {' and '.join(able)}, not with {game}")
+    return getattr(module, part)
+
+
+def models(spec: GameSpec, wanted_for: str) -> "Models":
+    found: Models = offer(spec.name, "MODELS", wanted_for)
+    return found
 
 
 def names_code(name: str) -> bool:

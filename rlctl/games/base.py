@@ -39,6 +39,9 @@ class GameSpec(Settings):
     rules: dict[str, Any] = Field(default_factory=dict)  # Public knowledge that the game's scripted players use.
     observation_space: dict[str, Any] | None = None  # An adapted game's own space; see `rlctl.games.spaces`.
     action_start: int = 0  # What an adapted game calls action 0.
+    # Observations are [planes, n, n], an action is a cell, and turning or mirroring the board changes nothing.
+    square_board: bool = False
+    seat_at: int | None = None  # Where a flat observation holds its seat's number.
 
     @property
     def choices(self) -> int:
@@ -86,9 +89,21 @@ class Game(ABC):
         A game that has room for one action a tick drops them.
         """
 
+    def opening(self, rng: np.random.Generator) -> list[int]:
+        """In a turn-based game with no chance of its own: a few first actions, so that games differ."""
+        return []
+
+    def history(self, instance: int) -> list[int]:
+        """The moves so far, in a game that keeps them."""
+        return []
+
     def scene(self, instance: int) -> Scene:
         """How an instance looks now."""
         raise RlctlError(f"{self.spec.name} cannot be drawn")
+
+    def scene_for(self, instance: int, seat: int) -> Scene:
+        """How it looks to a person who plays `seat`: with their controls, and with nothing that is hidden from them."""
+        return self.scene(instance)
 
     def close(self) -> None:  # noqa: B027
         """Release whatever the game holds outside Python."""

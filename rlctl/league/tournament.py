@@ -12,6 +12,7 @@ from typing import Any
 from rlctl import games
 from rlctl.errors import RlctlError
 from rlctl.league.ledger import Ledger
+from rlctl.players.base import OWN_TERMS, Terms
 from rlctl.players.named import Entrant, common_game
 
 
@@ -24,6 +25,7 @@ def tournament(
     settings: Mapping[str, Any],
     out: Path | None,
     note: Callable[[str], None],
+    thinking: Terms = OWN_TERMS,
 ) -> dict[str, Any]:
     """The first built-in script among `players`, or else the first player, is the anchor."""
     if len(players) < 2 or len(set(players)) < len(players):
@@ -32,14 +34,17 @@ def tournament(
     table, spec = games.inspect(common_game(list(entrants.values()), game, settings))
     if spec.seats != 2:
         raise RlctlError(f"a tournament needs a game with two seats; score {spec.name} with `rlctl eval`")
-    makers = {name: entrant.maker(spec.name, latency_ms) for name, entrant in entrants.items()}
+    makers = {name: entrant.maker(spec.name, latency_ms, thinking) for name, entrant in entrants.items()}
     for make in makers.values():
-        make(spec, 1)
+        make(spec, 1).close()
     terms = {
         "players": {name: entrant.identity() for name, entrant in entrants.items()},
         "game": [table, spec.rules],
         "games": count,
         "latency_ms": latency_ms,
+        "seconds": thinking.seconds,
+        "simulations": thinking.simulations,
+        "engine lines": list(thinking.engine_lines) or None,
     } | ({} if seed is None else {"seed": seed})
     anchor = next((name for name, entrant in entrants.items() if not entrant.agent), players[0])
     if out:

@@ -30,6 +30,19 @@ class Choice:
     landing: Indices | None = None  # [rows, 2, heads]: under latency, what reaches the game now, the older first or -1.
 
 
+@dataclass(frozen=True)
+class Terms:
+    """How long players may think. One that has no use for a term ignores it."""
+
+    seconds: float | None = None  # A turn, for a player that searches. Such games do not repeat exactly.
+    simulations: int | None = None  # A move, in place of the player's own number.
+    engine_limit: float = 60  # Seconds a turn, after which an outside engine has lost.
+    engine_lines: tuple[str, ...] = ()  # Sent to an outside engine when it starts.
+
+
+OWN_TERMS = Terms()
+
+
 class Player(ABC):
     """Keeps its state by slot, so that a game's course depends on its seed and not on the rest of the batch."""
 
@@ -43,5 +56,11 @@ class Player(ABC):
         """New games start in `slots`."""
         self.random_states[slots] = seeds
 
+    def agree(self, terms: Terms) -> None:  # noqa: B027
+        """Called before its first game."""
+
     @abstractmethod
     def act(self, view: View) -> Choice: ...
+
+    def close(self) -> None:  # noqa: B027
+        """Release whatever the player holds outside Python."""

@@ -94,6 +94,9 @@ class Delayed(Player):
         self._pending[slots] = self._due[slots] = -1
         self._fallback[slots] = self._idle
 
+    def close(self) -> None:
+        self.player.close()
+
     def act(self, view: View) -> Choice:
         view.pending = self._pending.take(view.slots, 0)
         choice = self.player.act(view)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError, suggest
 from rlctl.games.base import GameSpec
 from rlctl.matches import PlayerMaker
-from rlctl.players.base import Player
+from rlctl.players.base import OWN_TERMS, Player, Terms
 from rlctl.players.latency import with_latency
 from rlctl.players.random import RandomPlayer
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import RunFolder
 
 SHIPPED = Path(__file__).parents[1] / "agents"
+ENGINE = "engine:"
 
 
 def scripts(game: str) -> dict[str, PlayerMaker]:
@@ -50,7 +52,7 @@ def find_agent(name: str) -> tuple[AgentFile, RunFolder | None]:
 
 @dataclass(frozen=True)
 class Entrant:
-    """A trained agent, or else the name of one of the game's scripts."""
+    """A trained agent, or else the name of one of the game's scripts, or `engine:COMMAND`."""
 
     name: str
     agent: AgentFile | None = None
@@ -58,6 +60,8 @@ class Entrant:
 
     @classmethod
     def find(cls, name: str) -> "Entrant":
+        if name.startswith(ENGINE):
+            return cls(name)
         is_agent = _holds_agent(Path(name).expanduser()) or name.lower() in shipped()
         return cls(name, *find_agent(name)) if is_agent else cls(name)
 
@@ -77,18 +81,21 @@ class Entrant:
         weights = [array.tobytes() for _, array in sorted(self.agent.arrays.items())] if self.agent else []
         return hashlib.sha256(b"".join(weights)).hexdigest()[:16] if weights else "script"
 
-    def maker(self, game: str, latency_ms: float | None = None) -> PlayerMaker:
+    def maker(self, game: str, latency_ms: float | None = None, terms: Terms = OWN_TERMS) -> PlayerMaker:
         """With no `latency_ms`, an agent has the latency that it trained with, and a script has the game's."""
         if self.agent:
             make: PlayerMaker = self.agent.player
             latency_ms = self.agent.info.latency_ms if latency_ms is None else latency_ms
+        elif self.name.startswith(ENGINE):
+            make = partial(games.offer(game, "ENGINE", "An outside engine"), self.name.removeprefix(ENGINE))
         elif self.name.lower() in (known := scripts(game)):
             make = known[self.name.lower()]
         else:
             raise _unknown(self.name, known)
 
         def delayed(spec: GameSpec, slots: int) -> Player:
-            return with_latency(make(spec, slots), spec, latency_ms)
+            (player := make(spec, slots)).agree(terms)
+            return with_latency(player, spec, latency_ms)
 
         return delayed
 
@@ -98,6 +105,8 @@ class Entrant:
             return [self.run.plan().config.game if self.run else self.agent.info.game]
         if self.name.lower() == "random":
             return []
+        if self.name.startswith(ENGINE):
+            return [{"name": game} for game in games.BUILT_IN if hasattr(games.built_in(game), "ENGINE")]
         if own := [{"name": game} for game in games.BUILT_IN if self.name.lower() in scripts(game)]:
             return own
         raise _unknown(self.name, [name for game in games.BUILT_IN for name in scripts(game)])
@@ -106,6 +115,8 @@ class Entrant:
 def configured(plan: Plan, name: str, latency_ms: float | None = None) -> PlayerMaker:
     """A player that a run's config names, by default at the run's latency."""
     game = plan.spec.name
+    if name.startswith(ENGINE):
+        raise RlctlError(f"a run's config never runs a command, so it cannot name {name}; use `rlctl eval`")
     return Entrant.in_config(name, game).maker(game, plan.latency_ms if latency_ms is None else latency_ms)
 
 

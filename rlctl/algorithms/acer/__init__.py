@@ -7,6 +7,7 @@ from pydantic import Field
 from rlctl.algorithms.base import Algorithm, AlgorithmSettings, Explorer
 from rlctl.config.schema import LearnerSettings
 from rlctl.decisions import decision_columns
+from rlctl.errors import RlctlError
 from rlctl.games.base import GameSpec
 from rlctl.players.base import MAX_DELAY, Player
 from rlctl.players.taught import ADVICE
@@ -26,6 +27,7 @@ class ACERSettings(AlgorithmSettings):
     revival: float = Field(0.01, ge=0, description="Pull toward uniform, which unlike entropy revives unused options")
     imitation: float = Field(1.0, ge=0, description="Pull toward the `teacher`'s actions at first, if there is one")
     imitation_updates: int = Field(50, ge=1, description="That pull is divided by 1 + updates / this")
+    imitation_floor: float = Field(0.0, ge=0, description="The least that it falls to")
     value_weight: float = Field(1.0, ge=0, description="Weight of the critic's loss")
     temperature: float = Field(0.0, ge=0, description="Of the trained agent's choices; 0 for greedy")
     skip_forced: bool = Field(True, description="Do not train on a head that had no choice")
@@ -50,6 +52,10 @@ class ACER(Algorithm):
         "learner": {"batch_size": 32, "burst": 2, "average_updates": 30},
         "replay": {"capacity": 20_000, "samples_per_insert": 2, "priority_exponent": 0},
     }
+
+    def check_game(self) -> None:
+        if self.network_settings.convolutions or self.network_settings.per_seat:
+            raise RlctlError("acer has one fully connected network, with no convolutions or per_seat")
 
     def layout(self) -> Layout:
         spec, heads = self.spec, len(self.spec.heads)

@@ -110,7 +110,7 @@ class ACERTrainer(Trainer):
         """Where to move the logits. `surprise` is the target less Q, so each head's baseline has the others."""
         self._gain_square.lerp_(surprise.square().sum() / rows, max(GAIN_SMOOTHING, 1 / (1 + self.updates)))
         scale, acer, parts, entropies = (self._gain_square + 1e-8).rsqrt(), self._acer, [], []
-        imitation = acer.imitation / (1 + self.updates / acer.imitation_updates)
+        imitation = max(acer.imitation / (1 + self.updates / acer.imitation_updates), acer.imitation_floor)
         for head in heads:
             gain = surprise + head.taken
             gradient = losses.policy_gradient(

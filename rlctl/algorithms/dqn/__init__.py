@@ -1,14 +1,16 @@
-"""Deep Q-learning (`dqn`) and Double DQN (`ddqn`): one implementation, with switches."""
+"""Deep Q-learning (`dqn`), Double DQN (`ddqn`) and DQN with MCTS (`dqn-mcts`): one implementation, with switches."""
 
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
+from rlctl import games
 from rlctl.algorithms.base import Algorithm, AlgorithmSettings, Explorer
 from rlctl.config.schema import LearnerSettings
 from rlctl.decisions import decision_columns
 from rlctl.errors import RlctlError
 from rlctl.players.base import Player
+from rlctl.search.player import Searcher
 from rlctl.wire.columns import Column, Layout
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ class DQNSettings(AlgorithmSettings):
     epsilon_spread: float = Field(7.0, ge=0, description="Games use epsilon to powers from 1 to 1 plus this")
     hold_steps: int = Field(100, ge=1, description="Longest that a random action is held; 1 for no holding")
     hold_exponent: float = Field(2.0, gt=1, description="Zipf exponent of the time held: lower is longer")
+    simulations: int = Field(200, ge=1, le=2**15, description="Of the search behind an exploring move of dqn-mcts")
+    augment: bool = Field(True, description="Turn and mirror a square board at random")
 
 
 class DQN(Algorithm):
@@ -36,10 +40,14 @@ class DQN(Algorithm):
     def check_game(self) -> None:
         if self.network_settings.memory:
             raise RlctlError(f"{self.settings.name} has no memory: leave network.memory at 0, or use acer")
-        if self.spec.seats > 1 or len(self.spec.heads) > 1:
-            raise RlctlError(
-                f"{self.settings.name} needs a solo game with one action head, and {self.spec.name} is not"
-            )
+        if len(self.spec.heads) > 1:
+            raise RlctlError(f"{self.settings.name} needs a game with one action head, and {self.spec.name} has more")
+        if self.network_settings.convolutions and len(self.spec.observation_shape) != 3:
+            raise RlctlError(f"network.convolutions needs planes to look at, and {self.spec.name} shows a vector")
+        if self.network_settings.per_seat and self.spec.seat_at is None:
+            raise RlctlError(f"network.per_seat needs a game whose seats differ, and {self.spec.name} is not one")
+        if self.settings.name == "dqn-mcts":
+            games.models(self.spec, self.settings.name)
 
     def layout(self) -> Layout:
         read: Any = "all" if self.settings.cut_returns else "ends"
@@ -47,9 +55,10 @@ class DQN(Algorithm):
         return Layout((*columns, Column("explored", "bool")), window=self.settings.n_step + 1)
 
     def network(self) -> "Network":
-        from rlctl.algorithms.dqn.network import QNetwork
+        from rlctl.algorithms.dqn.network import QNetwork, QNetworkPerSeat
 
-        return QNetwork(self.spec, self.network_settings).flatten()
+        kind = QNetworkPerSeat if self.network_settings.per_seat else QNetwork
+        return kind(self.spec, self.network_settings).flatten()
 
     def player(self, network: Any, slots: int) -> Player:
         from rlctl.algorithms.dqn.players import Greedy
@@ -59,12 +68,17 @@ class DQN(Algorithm):
     def explorer(self, network: Any, slots: int) -> Explorer:
         from rlctl.algorithms.dqn.players import EpsilonGreedy
 
-        return EpsilonGreedy(network, slots, self.settings)
+        if self.settings.name != "dqn-mcts":
+            return EpsilonGreedy(network, slots, self.settings)
+        model = games.models(self.spec, self.settings.name).plain
+        return EpsilonGreedy(
+            network, slots, self.settings, Searcher(self.spec, slots, model, self.settings.simulations)
+        )
 
     def trainer(self, network: Any, settings: LearnerSettings) -> "Trainer":
         from rlctl.algorithms.dqn.trainer import QTrainer
 
-        return QTrainer(network, settings, self.settings)
+        return QTrainer(network, settings, self.settings, self.spec)
 
 
 ALGORITHM = DQN

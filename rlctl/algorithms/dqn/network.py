@@ -1,24 +1,82 @@
 """The Q-network."""
 
+from itertools import pairwise
+
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from rlctl.algorithms.network import Hidden, Network, Scaler
 from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
 
+SUMMARY_CHANNELS = 2  # What the fully connected layers read of each cell.
+
+
+class Convolutions(nn.Module):
+    def __init__(self, shape: tuple[int, ...], settings: NetworkSettings) -> None:
+        super().__init__()
+        sizes = [shape[0], *[settings.channels] * settings.convolutions]
+        self.layers = nn.ModuleList(nn.Conv2d(a, b, 3, padding=1) for a, b in pairwise(sizes))
+        self.summary = nn.Linear(settings.channels, SUMMARY_CHANNELS)
+        self.outputs = SUMMARY_CHANNELS * shape[1] * shape[2]
+        self._shape = shape
+
+    def forward(self, scaled: Tensor) -> tuple[Tensor, Tensor]:
+        """Each cell's channels, [batch, cells, channels], and a flat summary of them."""
+        planes = scaled.unflatten(1, self._shape).contiguous(memory_format=torch.channels_last)
+        for layer in self.layers:
+            planes = layer(planes).relu_()
+        cells = planes.permute(0, 2, 3, 1).flatten(1, 2)
+        return cells, functional.leaky_relu(self.summary(cells)).flatten(1)
+
 
 class QNetwork(Network):
+    """Where actions are the cells of a convolved board, each cell's channels add to its own Q, with shared weights."""
+
     def __init__(self, spec: GameSpec, settings: NetworkSettings) -> None:
         super().__init__(Scaler(spec, settings))
-        self.hidden = Hidden(spec.observation_size, settings.width, settings.depth, settings.layer_norm)
+        self.convolutions = Convolutions(spec.observation_shape, settings) if settings.convolutions else None
+        inputs = self.convolutions.outputs if self.convolutions else spec.observation_size
+        self.hidden = Hidden(inputs, settings.width, settings.depth, settings.layer_norm)
         self.values = nn.Linear(self.hidden.outputs, spec.choices + settings.dueling)
+        self.cell_values = nn.Linear(settings.channels, 1) if self.convolutions and spec.square_board else None
         self._dueling = settings.dueling
-        for parameter in self.values.parameters():
+        for parameter in self.value_parameters():
             nn.init.zeros_(parameter)  # Values start at 0, and so need no unit until the first reward.
 
+    def value_parameters(self) -> list[nn.Parameter]:
+        return [*self.values.parameters(), *(self.cell_values.parameters() if self.cell_values else ())]
+
     def forward(self, scaled: Tensor) -> Tensor:
+        convolutions = self.convolutions
+        if convolutions:
+            cells, scaled = convolutions.forward(scaled)
         outputs: Tensor = self.values.forward(self.hidden.forward(scaled))
-        if not self._dueling:
-            return outputs
-        value, advantage = outputs.split_with_sizes([1, outputs.shape[1] - 1], dim=1)
-        return advantage + (value - advantage.mean(1, keepdim=True))
+        if self._dueling:
+            value, advantage = outputs.split_with_sizes([1, outputs.shape[1] - 1], dim=1)
+            outputs = advantage + (value - advantage.mean(1, keepdim=True))
+        return outputs + self.cell_values.forward(cells)[..., 0] if convolutions and self.cell_values else outputs
+
+
+class QNetworkPerSeat(Network):
+    """One agent with a network for each seat. The observation says whose it is."""
+
+    def __init__(self, spec: GameSpec, settings: NetworkSettings) -> None:
+        super().__init__(Scaler(spec, settings))
+        self._seats = [QNetwork(spec, settings) for _ in range(spec.seats)]
+        self.seats = nn.ModuleList(self._seats)
+        self._seat_at, self._choices = spec.seat_at, spec.choices
+
+    def value_parameters(self) -> list[nn.Parameter]:
+        return [parameter for network in self._seats for parameter in network.value_parameters()]
+
+    def forward(self, scaled: Tensor) -> Tensor:
+        q = scaled.new_zeros(len(scaled), self._choices)
+        for seat, network in enumerate(self._seats):
+            rows = scaled[:, self._seat_at] == seat
+            q[rows] = network.forward(scaled[rows])
+        return q
+
+
+AnyQNetwork = QNetwork | QNetworkPerSeat

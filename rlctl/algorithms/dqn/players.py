@@ -5,13 +5,13 @@ import torch
 
 from rlctl.algorithms.base import Explorer
 from rlctl.algorithms.dqn import DQNSettings
-from rlctl.algorithms.dqn.network import QNetwork
+from rlctl.algorithms.dqn.network import AnyQNetwork
 from rlctl.arrays import Array, Flags, Indices, Seeds
 from rlctl.compiled import any_legal, kernel, uniform
 from rlctl.players.base import Choice, Player, View
 
 
-def _best_actions(network: QNetwork, view: View) -> Indices:
+def _best_actions(network: AnyQNetwork, view: View) -> Indices:
     with torch.inference_mode():
         q = network.forward(network.scaler.forward(torch.from_numpy(view.observation))).numpy()
     best: Indices = np.where(view.mask, q, -np.inf).argmax(axis=1, keepdims=True)
@@ -19,7 +19,7 @@ def _best_actions(network: QNetwork, view: View) -> Indices:
 
 
 class Greedy(Player):
-    def __init__(self, network: QNetwork, slots: int) -> None:
+    def __init__(self, network: AnyQNetwork, slots: int) -> None:
         super().__init__(slots)
         self._network = network
 
@@ -38,7 +38,7 @@ def _explore(
     held: Indices,
     steps_left: Indices,
 ) -> Flags:
-    """Replace some of the greedy actions by random ones, and say which now differ."""
+    """Replace some of the greedy actions by random ones, and say which."""
     explored = np.zeros(len(slots), np.bool_)
     for row, slot in enumerate(slots):
         if not mask[row, held[slot]]:
@@ -51,7 +51,7 @@ def _explore(
                 steps_left[slot] += 1
         if steps_left[slot]:
             steps_left[slot] -= 1
-            explored[row] = action[row, 0] != held[slot]
+            explored[row] = True
             action[row, 0] = held[slot]
     return explored
 
@@ -59,8 +59,10 @@ def _explore(
 class EpsilonGreedy(Explorer):
     """Each slot has its own epsilon (arXiv 1803.00933), and holds a random action for a while (arXiv 2006.01782)."""
 
-    def __init__(self, network: QNetwork, slots: int, settings: DQNSettings) -> None:
+    def __init__(self, network: AnyQNetwork, slots: int, settings: DQNSettings, scout: Player | None = None) -> None:
+        """With a `scout`, an exploring move is that player's, and not a random one."""
         super().__init__(slots)
+        self._scout = scout
         self._network = network
         self._settings = settings
         self._powers = 1 + np.linspace(0, settings.epsilon_spread, slots)
@@ -78,9 +80,14 @@ class EpsilonGreedy(Explorer):
     def reset(self, slots: Indices, seeds: Seeds) -> None:
         super().reset(slots, seeds)
         self._steps_left[slots] = 0
+        if self._scout:
+            self._scout.reset(slots, seeds)
 
     def act(self, view: View) -> Choice:
         action = _best_actions(self._network, view)
-        state = (self.random_states, self._held, self._steps_left)
-        explored = _explore(action, view.slots, view.mask, self.epsilon, self._hold_odds, *state)
-        return Choice(action, {"explored": explored})
+        greedy, state = action[:, 0].copy(), (self.random_states, self._held, self._steps_left)
+        exploring = _explore(action, view.slots, view.mask, self.epsilon, self._hold_odds, *state)
+        if self._scout and exploring.any():
+            seen = (array[exploring] for array in (view.slots, view.observation, view.mask, view.acting))
+            action[exploring] = self._scout.act(View(*seen)).action
+        return Choice(action, {"explored": action[:, 0] != greedy})

@@ -5,9 +5,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from rlctl.algorithms.dqn import DQNSettings
-from rlctl.algorithms.dqn.network import QNetwork
+from rlctl.algorithms.dqn.network import AnyQNetwork
+from rlctl.algorithms.symmetry import symmetries, turned
 from rlctl.algorithms.trainer import Batch, Trainer
 from rlctl.config.schema import LearnerSettings
+from rlctl.games.base import GameSpec
 
 
 def n_step_return(reward: Tensor, discount: Tensor, steps: Tensor) -> tuple[Tensor, Tensor]:
@@ -33,14 +35,18 @@ def next_value(q_picking: Tensor, q_valuing: Tensor, legal: Tensor) -> Tensor:
 
 
 class QTrainer(Trainer):
-    def __init__(self, network: QNetwork, learner: LearnerSettings, settings: DQNSettings) -> None:
+    def __init__(self, network: AnyQNetwork, learner: LearnerSettings, settings: DQNSettings, spec: GameSpec) -> None:
         super().__init__(network, learner)
         self.online = network
         self.target = network.frozen_copy()
         self.state["target"] = self.target.flat
         self._dqn = settings
+        augments = settings.augment and spec.square_board
+        self._symmetries = symmetries(spec.observation_shape[1], network.flat.device) if augments else None
 
     def update(self, batch: Batch) -> Tensor:
+        if self._symmetries is not None:
+            batch = turned(batch, self._symmetries[torch.randint(len(self._symmetries), batch["length"].shape)])
         size, refresh = self.settings.batch_size, self._dqn.target_refresh
         unit = self.rescale(batch["observation"][0, :size], batch["reward"][1], self.online, self.target, self.average)
         first = self.online.scaler.forward(batch["observation"][0])

@@ -1,0 +1,34 @@
+"""The network that guides a search."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rlctl.algorithms.network import Hidden, Network, Scaler
+from rlctl.arrays import Array, Floats
+from rlctl.config.schema import NetworkSettings
+from rlctl.games.base import GameSpec
+
+
+class PolicyValue(Network):
+    """The same layers read each candidate. Their mean and maximum give the value, and what to look for in a move."""
+
+    def __init__(self, spec: GameSpec, settings: NetworkSettings, features: int) -> None:
+        super().__init__(Scaler(spec, settings))
+        self.each = Hidden(features, settings.width, settings.depth, settings.layer_norm)
+        self.whole = Hidden(2 * self.each.outputs, 2 * settings.width, 2, settings.layer_norm)
+        self.values = nn.Linear(self.whole.outputs, 1 + self.each.outputs)
+        for parameter in self.values.parameters():
+            nn.init.zeros_(parameter)  # Untrained, it has no opinion, and leaves the search to its tactics.
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """From [positions, candidates, features] to logits, and values from -1 to 1."""
+        each = self.each.forward(features.float().flatten(0, 1)).unflatten(0, features.shape[:2])
+        whole = self.whole.forward(torch.cat([each.mean(1), each.amax(1)], dim=1))
+        outputs = functional.linear(whole, self.values.weight, self.values.bias)
+        return (each * outputs[:, None, 1:]).sum(2), outputs[:, 0].tanh()
+
+    def guide(self, features: Array) -> tuple[Floats, Floats]:
+        with torch.inference_mode():
+            logits, values = self.forward(torch.from_numpy(features))
+        return logits.numpy(), values.numpy()

@@ -1,0 +1,59 @@
+"""The flags that name players and their terms, which several commands share."""
+
+import math
+import os
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from rlctl.cli import options
+from rlctl.errors import RlctlError
+
+if TYPE_CHECKING:
+    from rlctl.evaluation import Lineup
+    from rlctl.players.base import Terms
+
+Player = Annotated[str, Argument(help="A run folder, an agent file or a built-in name.")]
+Versus = Annotated[str | None, Option(metavar="PLAYER", help="The opponent, in a game with two seats.")]
+Games = Annotated[int, Option(min=1, max=1_000_000, help="How many to play.")]
+Latency = Annotated[float | None, Option(help="Reaction time. Default: what an agent trained with, else the game's.")]
+VersusLatency = Annotated[float | None, Option(help="The opponent's, if not --latency-ms.")]
+Seed = Annotated[int | None, Option(min=0, help="The same seed gives the same games. Default: random.")]
+Seconds = Annotated[float | None, Option(min=0.01, max=3600, help="Thinking time a turn, for players that search.")]
+Simulations = Annotated[int | None, Option(min=1, max=10**7, help="Or their simulations a move. Default: their own.")]
+EngineLimit = Annotated[float, Option(min=0.01, max=86400, help="Seconds a turn, after which an engine: has lost.")]
+EngineSend = Annotated[list[str] | None, Option(metavar="LINE", help="Sent to an engine: first. May be repeated.")]
+
+
+def terms(seconds: float | None, simulations: int | None, limit: float = 60, send: list[str] | None = None) -> "Terms":
+    from rlctl.players.base import Terms
+
+    if seconds and simulations:
+        raise RlctlError("give --seconds or --simulations, not both")
+    if math.isnan(seconds or 0) or math.isnan(limit):
+        raise RlctlError("a time must be a number of seconds, not nan")
+    return Terms(seconds, simulations, limit, tuple(send or ()))
+
+
+def one_thread() -> None:
+    """Small networks gain nothing from more, and a seed's games must not depend on the number of cores."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def lineup(
+    player: str,
+    vs: str | None,
+    game: str | None,
+    latency_ms: float | None,
+    vs_latency_ms: float | None,
+    seed: int | None,
+    sets: list[str] | None,
+    terms: "Terms",
+) -> "Lineup":
+    one_thread()
+    from rlctl.evaluation import Lineup
+
+    if vs_latency_ms is not None and not vs:
+        raise RlctlError("--vs-latency-ms needs an opponent, named with --vs")
+    rival = [(vs, latency_ms if vs_latency_ms is None else vs_latency_ms)] if vs else []
+    return Lineup([(player, latency_ms), *rival], game, options.settings(sets), seed, terms)

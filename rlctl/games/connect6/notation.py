@@ -1,0 +1,37 @@
+"""Stones as text: two letters, the column and then the row, so that JJ is the centre of the full board."""
+
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from rlctl.errors import RlctlError
+
+COLOURS = ("black", "white")  # By seat.
+
+
+def letters(cell: int, size: int) -> str:
+    row, column = divmod(cell, size)
+    return ascii_uppercase[column] + ascii_uppercase[row]
+
+
+def turn_letters(cells: Sequence[int], size: int) -> str:
+    return "".join(letters(cell, size) for cell in cells)
+
+
+def cell_at(column: int, row: int, size: int, written: str) -> int:
+    if not (0 <= column < size and 0 <= row < size):
+        raise RlctlError(f"{written} is off the {size}x{size} board")
+    return row * size + column
+
+
+def parse_turn(text: str, size: int) -> list[int]:
+    """One stone or two. A stone written twice is one stone."""
+    if not re.fullmatch(r"([A-Za-z]{2}){1,2}", text):
+        raise RlctlError(f"{text[:40]!r} is not a move: write a stone as two letters, such as JJ, and a turn as JKKJ")
+    stones = dict.fromkeys(re.findall("..", text.upper()))
+    return [cell_at(ord(stone[0]) - ord("A"), ord(stone[1]) - ord("A"), size, stone) for stone in stones]
+
+
+def turns(moves: Sequence[int]) -> list[Sequence[int]]:
+    """A game's stones, by turn. Black's are the even ones."""
+    return [moves[max(first, 0) : first + 2] for first in range(-1, len(moves), 2) if moves]

@@ -1,0 +1,101 @@
+"""`rlctl engine`: a player behind the ConnectMore protocol, a line each way."""
+
+import copy
+import sys
+from contextlib import closing
+
+import numpy as np
+
+from rlctl import __version__
+from rlctl.arrays import draw_seeds
+from rlctl.errors import RlctlError
+from rlctl.evaluation import Lineup
+from rlctl.games import options_of
+from rlctl.games.connect6.game import Options
+from rlctl.games.connect6.notation import COLOURS, parse_turn, turn_letters
+from rlctl.games.connect6.rules import FORFEIT, seat_of
+from rlctl.games.connect6.table import place, replayed
+from rlctl.players.base import Player, View
+
+LONGEST_LINE = 1000
+
+
+class Engine:
+    """A command that is refused changes nothing."""
+
+    def __init__(self, player: Player, name: str, options: Options, rng: np.random.Generator) -> None:
+        self._player = player
+        self._name = name
+        self._options = options
+        self._rng = rng
+        self._new()
+
+    def answer(self, line: str) -> str | None:
+        match line.lower().split():
+            case ["name"]:
+                return f"name {self._name}"
+            case ["new", *side]:
+                self._new()
+                return self._reply() if side == ["black"] else None
+            case [("black" | "white") as colour, turn]:
+                if colour != (due := COLOURS[seat_of(len(self._moves))]):
+                    raise RlctlError(f"it is {due}'s turn")
+                self._moves = self._after(turn, whole=False)
+            case ["next"]:
+                return self._reply()
+            case ["move", turn]:
+                self._moves = self._after(turn, whole=True)
+                return self._reply()
+            case ["depth", number] if number.isdecimal():
+                pass  # Its strength is set by its time.
+            case [] | ["vcf" | "unvcf"]:
+                pass
+            case _:
+                raise RlctlError("not one of name, new, black XXXX, white XXXX, next, move XXXX, depth N, vcf and quit")
+        return None
+
+    def _new(self) -> None:
+        self._moves: list[int] = []
+        self._player.reset(np.arange(2), draw_seeds(self._rng, 2))
+
+    def _after(self, turn: str, whole: bool) -> list[int]:
+        stones, left = parse_turn(turn, self._options.size), 1 + len(self._moves) % 2
+        game = replayed([*self._moves, *stones], self._options)
+        if len(stones) > left or (whole and len(stones) < left and not game.terminated[0]):
+            raise RlctlError(f"this turn has {left} stone{'s' * (left > 1)} to place, not {len(stones)}")
+        return game.history(0)
+
+    def _reply(self) -> str:
+        game, seat = replayed(self._moves, self._options), seat_of(len(self._moves))
+        if game.terminated[0]:
+            raise RlctlError("the game is over")
+        if not self._moves:
+            place(game, game.size // 2 * (game.size + 1))
+        while game.acting[0, seat, 0]:
+            seen = (copy.copy(array[:, seat]) for array in (game.observation, game.mask, game.acting))
+            if (cell := int(self._player.act(View(np.array([seat]), *seen)).action[0, 0])) == FORFEIT:
+                raise RlctlError("the player has forfeited")
+            place(game, cell)
+        stones, self._moves = game.history(0)[len(self._moves) :], game.history(0)
+        return f"move {turn_letters(stones, game.size)}"
+
+
+def serve(lineup: Lineup, name: str) -> None:
+    """Until `quit`, `exit` or the end of input. Refusals go to standard output as `error ...`, which boards ignore."""
+    if lineup.spec.name != "connect6":
+        raise RlctlError(f"the ConnectMore protocol is for connect6, not {lineup.spec.name}")
+    sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")  # type: ignore[union-attr]
+    options, rng = Options.parse(options_of(lineup.game)), np.random.default_rng(lineup.seed)
+    with closing(lineup.makers[0](lineup.spec, 2)) as player:
+        engine = Engine(player, f"rlctl {__version__} {' '.join(name.split())}", options, rng)
+        for line in sys.stdin:
+            if line.lower().split() in (["quit"], ["exit"]):
+                return
+            try:
+                if len(line) > LONGEST_LINE:
+                    raise RlctlError(f"a line has at most {LONGEST_LINE} characters")
+                reply = engine.answer(line)
+            except RlctlError as error:
+                reply = f"error {line.strip()[:40]!a}: {str(error).encode('ascii', 'replace').decode()}"
+            if reply:
+                print(reply, flush=True)

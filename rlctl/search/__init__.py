@@ -1,0 +1,1 @@
+"""Tree search for turn-based games with two seats: plain UCT, and search guided by a network."""
