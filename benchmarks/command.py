@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rlctl.launch.status import run_status
+from rlctl.league.ratings import win_rate_interval
 
 RLCTL = [sys.executable, "-m", "rlctl"]
 
@@ -26,6 +27,13 @@ def json_of(*command: object) -> dict[str, Any]:
 
 def rlctl(*arguments: object) -> dict[str, Any]:
     return json_of(*RLCTL, *arguments, "--json")
+
+
+def rate(*results: dict[str, Any], draw: float = 0) -> str:
+    """The first player's share of the points in these matches, with its 95% interval."""
+    points, games = sum(r["wins"] + draw * r["draws"] for r in results), sum(r["games"] for r in results)
+    low, high = win_rate_interval(points, games)
+    return f"{points / games:.1%} ({100 * low:.0f}-{100 * high:.0f})"
 
 
 def train_and_check(game: str, seed: int, *flags: object) -> dict[str, Any]:

@@ -5,8 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.command import rlctl
-from rlctl.league.ratings import win_rate_interval
+from benchmarks.command import rate, rlctl
 
 STYLES = ("aggressive", "balanced", "defensive")
 GAMES, SEED = 400, 2027
@@ -19,12 +18,6 @@ ABLATIONS = {
 
 def match(player: object, rival: object, *flags: object) -> dict[str, Any]:
     return rlctl("eval", player, "--vs", rival, "--games", GAMES, "--seed", SEED, *flags)
-
-
-def rate(*results: dict[str, Any], outcome: str = "wins") -> str:
-    wins, games = (sum(result[key] for result in results) for key in (outcome, "games"))
-    low, high = win_rate_interval(wins, games)
-    return f"{wins / games:.1%} ({100 * low:.0f}-{100 * high:.0f})"
 
 
 def agents_of(run: Path | None) -> list[str]:

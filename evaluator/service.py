@@ -6,12 +6,15 @@ from contextlib import ExitStack, closing, suppress
 
 import torch
 
+from rlctl.league.people import Scorebook
 from rlctl.process import Interrupt
 from rlctl.wire import control_pb2 as pb
+from rlctl.wire.control_pb2_grpc import add_EvaluatorServicer_to_server
 from rlctl.wire.host import Host
 from rlctl.wire.membership import Membership
 from rlctl.wire.registry import Target
 
+from .desk import Desk
 from .league import League
 from .session import Overtaken, Session
 from .solo import Solo
@@ -25,8 +28,9 @@ def serve(target: Target, interrupt: Interrupt) -> None:
     member = Membership("evaluator", target, interrupt)
     with ExitStack() as stack:
         host = stack.enter_context(closing(Host("evaluator", member.run)))
-        session = Session(member)
-        host.start(lambda: session.figures)
+        session, desk = Session(member), Desk(Scorebook(member.run.path))
+        add_EvaluatorServicer_to_server(desk, host.grpc)
+        host.start(lambda: session.figures | desk.figures, pb.DESCRIPTOR.services_by_name["Evaluator"].full_name)
         stack.enter_context(closing(member.join(host.addresses)))
         stack.callback((evaluator := League(session) if member.plan.spec.seats > 1 else Solo(session)).close)
         while member.staying and not session.refresh().finishing:

@@ -82,7 +82,8 @@ class Control(LearnerServicer):
         state = self._state
         agent: bytes | None
         if request.name == "latest":
-            agent = state.policies[0].agent(state.seconds).to_bytes()
+            named = (policy for policy in state.policies if request.policy in ("", policy.name))
+            agent = next((policy.agent(state.seconds).to_bytes() for policy in named), None)
         elif request.name == "best":
             agent = state.run.agent("best").read_bytes()
         else:

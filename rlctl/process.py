@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable
 from types import FrameType, ModuleType
 
-SERVICES = {"learner": "learner", "replay": "replay_server", "evaluator": "evaluator", "actor": "actor"}
+SERVICES = {"replay": "replay_server"} | {role: role for role in ("learner", "evaluator", "actor", "gateway")}
 
 
 def service_module(role: str) -> ModuleType:
-    """Its `serve` takes the learner's Target and an Interrupt; the learner's own also takes a Stop."""
+    """Its `serve` takes the learner's Target and an Interrupt; the learner's also a Stop, the gateway's a Hosting."""
     return importlib.import_module(f"rlctl.{SERVICES[role]}.service")
 
 

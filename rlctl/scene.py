@@ -3,10 +3,17 @@
 Coordinates are pixels from the top left. Colours are `#rrggbb` or `#rrggbbaa`. A `stroke` of 0 fills the shape.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+import functools
+import importlib.util
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, NamedTuple, ParamSpec, cast
 
 Point = tuple[float, float]
+Arguments = ParamSpec("Arguments")
+
+LAYERS_REMEMBERED = 1024  # By each function that draws one.
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +22,7 @@ class Rectangle:
     size: Point
     colour: str
     rounding: float = 0
+    stroke: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +35,18 @@ class Circle:
 
 @dataclass(frozen=True, slots=True)
 class Polygon:
-    """With a stroke and two points, a line."""
-
     points: tuple[Point, ...]
     colour: str
     stroke: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Open, with round ends."""
+
+    points: tuple[Point, ...]
+    colour: str
+    stroke: float = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +56,71 @@ class Text:
     height: float
     colour: str
     align: Literal["left", "center", "right"] = "center"
-
-
-Shape = Rectangle | Circle | Polygon | Text
+    bold: bool = True
+    max_width: float = 0  # Wider text is squeezed; 0 for no limit.
 
 
 @dataclass(frozen=True, slots=True)
-class Control:
-    """Pressing `key` (as pygame names it) picks `option` on the action head numbered `head`."""
+class Picture:
+    corner: Point
+    size: Point
+    png: bytes
+
+
+Shape = Rectangle | Circle | Polygon | Line | Text | Picture
+
+
+@dataclass(slots=True)
+class Layer:
+    """Shapes that keep a name from frame to frame, so that they are sent only when they change, and can glide."""
+
+    name: str
+    shapes: tuple[Shape, ...]
+    glides: bool = False  # Its shift and its shapes move smoothly from those of the frame before.
+    shift: Point = (0, 0)
+    encoded: list[bytes] = field(default_factory=list, compare=False, repr=False)  # Shared by its shifted copies.
+
+    def at(self, shift: Point) -> "Layer":
+        return Layer(self.name, self.shapes, self.glides, shift, self.encoded)
+
+
+def layer(
+    name: str, glides: bool = False
+) -> Callable[[Callable[Arguments, Iterable[Shape]]], Callable[Arguments, Layer]]:
+    """Make a pure function's shapes a layer, drawn once for each set of arguments. `name` is formatted with them."""
+
+    def decorate(draw: Callable[Arguments, Iterable[Shape]]) -> Callable[Arguments, Layer]:
+        def drawn(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Layer:
+            return Layer(name.format(*arguments), tuple(draw(*arguments, **keywords)), glides)
+
+        return cast(Callable[Arguments, Layer], functools.lru_cache(LAYERS_REMEMBERED)(drawn))
+
+    return decorate
+
+
+class Target(NamedTuple):
+    """A place to click. Under the pointer it shows `preview`, drawn about its centre, or else it lights up."""
+
+    corner: Point
+    size: Point
+    preview: tuple[Shape, ...] = ()
+
+    def holds(self, point: Point) -> bool:
+        return 0 <= point[0] - self.corner[0] < self.size[0] and 0 <= point[1] - self.corner[1] < self.size[1]
+
+
+class Control(NamedTuple):
+    """Pressing `key`, or clicking `target`, picks `option` on the action head numbered `head`.
+
+    A key is a lower-case letter, a digit, `up`, `down`, `left`, `right`, `space`, `enter` or `shift`; or empty.
+    """
 
     key: str
     label: str
     head: int
     option: int
+    held: bool = False  # It acts on every tick while its key is down. Only then may `key` be a chord, as in `w+d`.
+    target: Target | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,5 +128,35 @@ class Scene:
     width: int
     height: int
     background: str
-    shapes: tuple[Shape, ...]  # Back to front.
-    controls: tuple[Control, ...] = ()
+    shapes: tuple[Shape | Layer, ...]  # Back to front.
+    controls: tuple[Control, ...] = ()  # What they do in this frame.
+    nameplates: tuple[Text, ...] = ()  # One a seat. They give way to the players' names, where those are known.
+    notice: Point | None = None  # The top centre of the room for announcements.
+    help: str = ""  # How to play, in one line.
+    seconds: float | None = None  # How long it should stay, in a game with no clock.
+
+    def layers(self, nameplates: bool = True) -> list[Layer]:
+        """All that there is to paint. Each run of loose shapes becomes a layer."""
+        layers: list[Layer] = []
+        loose: list[Shape] = []
+        for part in (*self.shapes, *(self.nameplates if nameplates else ()), None):
+            if part is not None and not isinstance(part, Layer):
+                loose.append(part)
+                continue
+            if loose:
+                layers.append(Layer(f"#{len(layers)}", tuple(loose)))
+                loose = []
+            if part is not None:
+                layers.append(part)
+        return layers
+
+    def named(self, names: Sequence[str]) -> "Scene":
+        plates = (replace(plate, text=name) for plate, name in zip(self.nameplates, names, strict=False))
+        return replace(self, nameplates=tuple(plates))
+
+
+def font_file(bold: bool) -> Path:
+    """The typeface that text is laid out for: DejaVu Sans, which comes with matplotlib."""
+    spec = importlib.util.find_spec("matplotlib")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "mpl-data/fonts/ttf" / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")

@@ -5,11 +5,11 @@ import sys
 
 import typer
 
-from rlctl.cli import inspecting, playing, reporting, training, watching
+from rlctl.cli import inspecting, play, playing, reporting, training, watching
 from rlctl.errors import RlctlError
 
 app = typer.Typer(
-    help="Train game-playing agents with actors, a replay server, a learner and an evaluator.",
+    help="Train game-playing agents with actors, a replay server, a learner and an evaluator, and play them.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -19,6 +19,7 @@ app.command()(training.train)
 app.command()(training.resume)
 app.command("eval")(playing.evaluate)
 app.command()(playing.tournament)
+app.command()(play.play)
 app.command()(watching.watch)
 app.command()(playing.engine)
 app.command()(reporting.report)

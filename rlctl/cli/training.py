@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rlctl.cli import options
+from rlctl.cli import hosting, options
 from rlctl.errors import RlctlError
 
 STARTED = time.time()
@@ -20,6 +20,7 @@ class Role(StrEnum):
     replay = "replay"
     learner = "learner"
     evaluator = "evaluator"
+    gateway = "gateway"
 
 
 class Place(StrEnum):
@@ -108,14 +109,31 @@ def serve(
     role: Role,
     run: Annotated[Path | None, Option(help="The run's folder. A learner needs it; others find the live run.")] = None,
     learner: options.Learner = None,
-    game: Annotated[str | None, Option(help="Learner: what to train, if --run holds no run yet.")] = None,
+    game: Annotated[str | None, Option(help="Learner: what to train, in a new --run. Gateway: its first game.")] = None,
     sets: options.Sets = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     until_score: options.UntilScore = None,
     realtime: options.Realtime = False,
+    vs: Annotated[str | None, Option(metavar="PLAYER", help="Gateway: that game's default opponent.")] = None,
+    host: hosting.Host = None,
+    port: hosting.Port = None,
+    grpc_port: hosting.GrpcPort = None,
+    max_tables: hosting.MaxTables = None,
+    speed: hosting.Speed = None,
+    as_json: Annotated[bool, Option("--json", help="Gateway: print its addresses as one JSON object.")] = False,
 ) -> None:
     """Run one service in the foreground."""
+    flags = {"vs": vs, "host": host, "port": port, "grpc_port": grpc_port, "max_tables": max_tables, "speed": speed}
+    if role == Role.gateway:
+        hosting.refuse(
+            "is not for the gateway", minutes=minutes, steps=steps, until_score=until_score, realtime=realtime
+        )
+        own = hosting.hosting(game=game, settings=options.settings(sets), **flags)
+        hosting.host(hosting.find_run(run, learner, look=not (game or vs)), own, as_json)
+        return
+    hosting.refuse(f"is for the gateway, not for the {role}", **flags, json=as_json)
+
     from rlctl.launch.training import create_run, make_stop
     from rlctl.process import Interrupt, service_module
     from rlctl.storage.run import RunFolder

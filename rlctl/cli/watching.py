@@ -1,20 +1,26 @@
 """The command that shows a game."""
 
 import itertools
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from rlctl.cli import options, seating
 
+if TYPE_CHECKING:
+    from rlctl.scene import Scene
+
+TURN_SECONDS = 0.5
+
 
 def watch(
     player: seating.Player,
-    gif: Annotated[Path, Option(help="The file to record one game to.")],
+    gif: Annotated[Path | None, Option(help="Record to this file, in place of opening a window.")] = None,
     vs: seating.Versus = None,
     game: options.Game = None,
-    max_ticks: Annotated[int, Option(min=1, help="The recording stops here.")] = 2000,
+    max_ticks: Annotated[int, Option(min=1, help="It stops here.")] = 2000,
     latency_ms: seating.Latency = None,
     vs_latency_ms: seating.VersusLatency = None,
     seed: seating.Seed = None,
@@ -25,11 +31,26 @@ def watch(
     sets: options.Sets = None,
     as_json: options.Json = False,
 ) -> None:
-    """Record a game as a GIF."""
+    """Show one game in a window, or record it as a GIF."""
     from rlctl.clients.gif import write_gif
+    from rlctl.clients.viewer import view
+    from rlctl.clients.window import require_display
 
+    def seconds_of(scene: "Scene") -> float:
+        return lineup.spec.tick_seconds or scene.seconds or TURN_SECONDS
+
+    if not gif:
+        require_display("add --gif FILE to record the game")
     terms = seating.terms(seconds, simulations, engine_limit, engine_send)
     with options.stdout_reserved():
         lineup = seating.lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets, terms)
-        frames = write_gif(itertools.islice(lineup.scenes(), max_ticks + 1), gif, lineup.spec.tick_seconds or 0.5)
-    options.report({"gif": str(gif), "frames": frames, "seed": lineup.seed}, as_json, f"wrote {frames} frames to {gif}")
+        if gif:
+            with closing(lineup.scenes()) as scenes:
+                first = next(scenes)
+                frames = write_gif(
+                    itertools.chain([first], itertools.islice(scenes, max_ticks)), gif, seconds_of(first)
+                )
+        else:
+            frames = view(lineup.scenes, f"rlctl {lineup.spec.name}", seconds_of, max_ticks + 1)
+    text = f"wrote {frames} frames to {gif}" if gif else f"showed {frames} frames; --seed {lineup.seed} repeats them"
+    options.report({"gif": gif and str(gif), "frames": frames, "seed": lineup.seed}, as_json, text)

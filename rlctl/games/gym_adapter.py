@@ -1,5 +1,6 @@
 """Gymnasium environments as Games."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +9,10 @@ import numpy as np
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.errors import RlctlError
-from rlctl.games import spaces
+from rlctl.games import gym_scene, spaces
 from rlctl.games.base import Game, GameSpec, Head
 from rlctl.games.gym_sources import Env, make_env, make_native_vector
+from rlctl.scene import Scene
 
 MAX_OBSERVATION_SIZE = 2**17
 
@@ -38,7 +40,20 @@ def _spec(name: str, env: Env) -> GameSpec:
     )
 
 
-class EnvList(Game):
+class Adapted(Game):
+    """Shown by its own frames."""
+
+    @abstractmethod
+    def _frame(self, instance: int) -> gym_scene.Frame: ...
+
+    def scene(self, instance: int) -> Scene:
+        return gym_scene.draw(self._frame(instance), float(self.score[instance, 0]))
+
+    def scene_for(self, instance: int, seat: int) -> Scene:
+        return gym_scene.with_controls(self.scene(instance), self.spec, self.mask[instance, seat])
+
+
+class EnvList(Adapted):
     """One Python environment per instance."""
 
     def __init__(self, spec: GameSpec, envs: list[Env]) -> None:
@@ -75,12 +90,15 @@ class EnvList(Game):
         self.reward[running, 0] = rewards
         self.score[running, 0] += rewards
 
+    def _frame(self, instance: int) -> gym_scene.Frame:
+        return gym_scene.render(self._envs[instance], self.spec.name)
+
     def close(self) -> None:
         for env in self._envs:
             env.close()
 
 
-class NativeVector(Game):
+class NativeVector(Adapted):
     """A vector env restarts an instance by itself, and spends the step after an ending on that.
 
     So a reset instance sits out one tick: nobody acts in it, and that step's result is the first observation.
@@ -110,6 +128,10 @@ class NativeVector(Game):
         self.truncated |= truncated & running & ~terminated
         self.stats[:, 0, 0] = self.truncated
         self.acting[:] = True
+
+    def _frame(self, instance: int) -> gym_scene.Frame:
+        frames, seconds = gym_scene.render(self._env, self.spec.name)
+        return frames[instance], seconds
 
     def close(self) -> None:
         self._env.close()

@@ -215,6 +215,7 @@ class Snake(Game):
         self.snakes = np.zeros(count, SNAKE)
         self.boards = np.zeros((count, (options.size + 2) ** 2), np.int32)
         rules = options.model_dump() | {"hunger_steps": options.hunger_tours * options.size**2}
+        self.hunger_steps: int = rules["hunger_steps"]
         self._random_states = np.zeros(count, np.uint64)
         self._state = (
             self.snakes,
@@ -237,6 +238,11 @@ class Snake(Game):
         from rlctl.games.snake_scene import draw
 
         return draw(self, instance)
+
+    def scene_for(self, instance: int, seat: int) -> Scene:
+        from rlctl.games.snake_scene import draw_with_controls
+
+        return draw_with_controls(self, instance)
 
 
 make = Snake

@@ -7,7 +7,7 @@ again from that seed, and a game's number is its key, so no finished game is los
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,6 +53,25 @@ class Standing(NamedTuple):
     seconds: float | None
     elo: float
     ci95: float
+
+
+def open_to_read(path: Path) -> sqlite3.Connection:
+    """With no write-ahead log the file is complete, and `immutable` keeps SQLite from creating one beside it."""
+    access = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+    return sqlite3.connect(f"{path.as_uri()}?{access}", uri=True, timeout=30)
+
+
+def _standings(db: sqlite3.Connection) -> list[Standing]:
+    return [Standing(*row) for row in db.execute("SELECT * FROM players WHERE elo NOT NULL ORDER BY elo DESC")]
+
+
+def peek_standings(path: Path) -> list[Standing]:
+    """Those of a ledger that another process may be writing; none if it cannot be read just now."""
+    try:
+        with closing(open_to_read(path)) as db:
+            return _standings(db)
+    except sqlite3.DatabaseError:
+        return []
 
 
 class Ledger:
@@ -145,9 +164,7 @@ class Ledger:
 
     def standings(self) -> list[Standing]:
         """The stored ratings, highest first."""
-        return [
-            Standing(*row) for row in self._db.execute("SELECT * FROM players WHERE elo NOT NULL ORDER BY elo DESC")
-        ]
+        return _standings(self._db)
 
     def profile(self, name: str, against: str | None = None) -> dict[str, Array]:
         """The length of each of a player's games, as `ticks`, and its own stats in each."""

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlctl.arrays import Array, Indices
+
 ELO = 400 / math.log(10)
 PRIOR_SPREAD = 2000 / ELO  # Weak. It only keeps the rating of a player who won or lost every game finite.
+PERSON_SPREAD = 700 / ELO  # Firmer, since people play few games.
 
 
 class Pairing(NamedTuple):
@@ -53,6 +56,20 @@ def fit(pairings: Iterable[Pairing], anchor: str) -> dict[str, Rating]:
         name: Rating(float(ELO * s), float(1.96 * ELO * d)) for name, s, d in zip(names, strength, spread, strict=True)
     }
     return {anchor: Rating(0.0, 0.0), **rated}
+
+
+def fit_against_known(who: Indices, opponent_elo: Array, games: Array, points: Array) -> list[Rating]:
+    """Rate players, numbered from 0, whose opponents' ratings are fixed. Each row is some games of player `who`."""
+    strength = np.zeros(who.max(initial=-1) + 1)
+    curvature = strength
+    for _ in range(200):
+        expected = 1 / (1 + np.exp(opponent_elo / ELO - strength[who]))
+        curvature = np.bincount(who, games * expected * (1 - expected)) + PERSON_SPREAD**-2
+        step = (np.bincount(who, points - games * expected) - strength / PERSON_SPREAD**2) / curvature
+        if np.abs(step).max(initial=0) < 1e-8:
+            break
+        strength += np.clip(step, -1, 1)
+    return [Rating(float(ELO * s), float(1.96 * ELO / np.sqrt(c))) for s, c in zip(strength, curvature, strict=True)]
 
 
 def win_rate_interval(points: float, games: int) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rlctl.arrays import Array
 from rlctl.errors import RlctlError
-from rlctl.league.ledger import Ledger, Standing
+from rlctl.league.ledger import Ledger, Standing, open_to_read
 from rlctl.league.ratings import win_rates
 from rlctl.storage.run import RunFolder
 
@@ -47,13 +47,8 @@ def read_league(run: RunFolder) -> League | None:
 
 
 def _copy(path: Path, copy: Path) -> None:
-    # With no write-ahead log the file is complete, and `immutable` keeps SQLite from creating one beside it.
-    access = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
     try:
-        with (
-            closing(sqlite3.connect(f"{path.as_uri()}?{access}", uri=True, timeout=30)) as source,
-            closing(sqlite3.connect(copy)) as target,
-        ):
+        with closing(open_to_read(path)) as source, closing(sqlite3.connect(copy)) as target:
             source.backup(target)
     except sqlite3.DatabaseError as error:
         raise RlctlError(f"cannot read {path}: {error}") from None

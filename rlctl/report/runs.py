@@ -9,6 +9,7 @@ from typing import Any
 from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError
 from rlctl.launch.status import run_status
+from rlctl.league.people import Scorebook, Tally
 from rlctl.report.events import Curve, read_curves
 from rlctl.report.league import League, read_league
 from rlctl.storage.files import read_json
@@ -23,6 +24,7 @@ class Run:
     summary: dict[str, Any]
     curves: dict[str, Curve]
     league: League | None
+    people: dict[str, tuple[list[Tally], list[Tally]]]  # By the game's options: each person, and each opponent.
 
 
 def read_runs(paths: Sequence[Path]) -> list[Run]:
@@ -37,8 +39,16 @@ def read_runs(paths: Sequence[Path]) -> list[Run]:
 
 
 def _read(name: str, folder: RunFolder) -> Run:
-    plan, league = folder.plan(), read_league(folder)
-    return Run(name, folder, plan, _summary(folder, plan, league), read_curves(folder.events), league)
+    plan, league, book = folder.plan(), read_league(folder), Scorebook(folder.path)
+    people = {game: (book.people(game), book.opponents(game)) for game in book.games()}
+    listed = [_person(game, person) for game, (own, _) in people.items() for person in own]
+    summary = _summary(folder, plan, league) | {"people": listed}
+    return Run(name, folder, plan, summary, read_curves(folder.events), league, people)
+
+
+def _person(game: str, tally: Tally) -> dict[str, Any]:
+    counts = {key: getattr(tally, key) for key in ("name", "games", "wins", "draws", "losses", "best_score")}
+    return {"game": game, **counts, **(tally.rating._asdict() if tally.rating else {"elo": None, "ci95": None})}
 
 
 def _summary(folder: RunFolder, plan: Plan, league: League | None) -> dict[str, Any]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rlctl.config.plan import Plan
 
 SIZE_OPTIONS = [(f"grpc.max_{way}_message_length", MAX_MESSAGE_BYTES) for way in ("send", "receive")]
+CHANNEL_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1), *SIZE_OPTIONS]
 PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
 
 
@@ -51,8 +52,7 @@ class LearnerClient:
         address, self.secret = self.target.locate()
         if not (self.secret.isascii() and self.secret.isprintable()):
             raise RlctlError("the secret has characters that no run's secret has")
-        options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1), *SIZE_OPTIONS]
-        channel = grpc.insecure_channel(address, options)
+        channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
         self._connection = connection = (address, channel, LearnerStub(channel))
         return connection
 

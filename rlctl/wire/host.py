@@ -52,6 +52,14 @@ class _Collector(Collector):
             yield family(f"rlctl_{name}", name.removesuffix("_total").replace("_", " "), value)
 
 
+def serve_metrics(figures: Figures, port: int = 0) -> int:
+    """On loopback, from a thread. Returns the port that it got."""
+    registry = prometheus_client.CollectorRegistry()
+    registry.register(_Collector(figures))
+    prometheus_client.ProcessCollector(registry=registry)
+    return prometheus_client.start_http_server(port, LOOPBACK, registry)[0].server_port
+
+
 class Host:
     def __init__(self, role: str, run: RunFolder) -> None:
         self.addresses: dict[str, str] = {}
@@ -76,12 +84,7 @@ class Host:
         reflection.enable_server_reflection((*services, health.SERVICE_NAME, reflection.SERVICE_NAME), self.grpc)
         self.listen("grpc", lambda port: self.grpc.add_insecure_port(f"{LOOPBACK}:{port}"))
         self.grpc.start()
-        registry = prometheus_client.CollectorRegistry()
-        registry.register(_Collector(figures))
-        prometheus_client.ProcessCollector(registry=registry)
-        self.listen(
-            "metrics", lambda port: prometheus_client.start_http_server(port, LOOPBACK, registry)[0].server_port
-        )
+        self.listen("metrics", lambda port: serve_metrics(figures, port))
         write_json(self._ports_file, self._ports)
 
     def close(self) -> None:

@@ -46,8 +46,13 @@ def _is_locked(path: Path) -> bool:
     return False
 
 
+def state_folder() -> Path:
+    """What rlctl keeps for this user, outside any run."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "rlctl")
+
+
 def _home() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "rlctl", "live")
+    return state_folder() / "live"
 
 
 def _file(folder: str) -> Path:

@@ -96,7 +96,7 @@ def one_seat(rows):
 
 def test_forced_no_ops_and_held_moves_are_skipped_and_discounts_carry_across(duel):
     rows = one_seat(duel().play(6))
-    ticks = np.round(np.log(rows["discount"]) / np.log(0.999)).astype(int).cumsum()
+    ticks = np.round(np.log(rows["discount"]) / np.log(0.995)).astype(int).cumsum()
     skill, move = rows["decided"].T
     assert (skill | move).all()
     assert np.diff(ticks).max() > 1
@@ -110,7 +110,7 @@ def test_forced_no_ops_and_held_moves_are_skipped_and_discounts_carry_across(due
 def test_with_skipping_off_every_tick_is_a_decision_of_both_heads(duel):
     rows = one_seat(duel(algo__skip_forced=False, algo__hold=False).play(3))
     assert rows["decided"].all()
-    assert rows["discount"][1:] == pytest.approx(0.999)
+    assert rows["discount"][1:] == pytest.approx(0.995)
 
 
 def test_a_head_that_did_not_decide_is_not_trained(duel):

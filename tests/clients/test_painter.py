@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
+from rlctl import games
 from rlctl.clients.painter import paint, rgb_bytes
-from rlctl.games import duel, snake, snake_scene
 from rlctl.scene import Circle, Polygon, Rectangle, Scene, Text
 
 
@@ -18,8 +18,8 @@ def test_translucent_shapes_blend_with_what_is_behind():
 
 
 def test_a_stroke_leaves_the_inside_empty():
-    surface = paint(Scene(20, 20, "#000000", (Polygon(((2, 2), (18, 2), (18, 18), (2, 18)), "#ffffff", stroke=1),)))
-    assert (surface.get_at((2, 10)).r, surface.get_at((10, 10)).r) == (255, 0)
+    surface = paint(Scene(20, 20, "#000000", (Polygon(((2, 2), (18, 2), (18, 18), (2, 18)), "#ffffff", stroke=2),)))
+    assert surface.get_at((2, 10)).r > 200 and surface.get_at((10, 10)).r == 0
 
 
 @pytest.mark.parametrize(("align", "halves"), [("left", [False, True]), ("right", [True, False])])
@@ -34,12 +34,17 @@ def test_importing_the_painter_prints_nothing():
     assert subprocess.run(command, env=environment, capture_output=True, check=True).stdout == b""
 
 
-@pytest.mark.parametrize(("module", "draw"), [(duel, duel.Duel.scene), (snake, snake_scene.draw)])
-def test_a_games_scene_follows_its_play_and_lists_valid_controls(module, draw):
-    game = module.make(1, module.Options())
+@pytest.mark.parametrize("name", [*games.BUILT_IN, "CartPole-v1"])
+def test_a_games_picture_follows_its_play(name):
+    game = games.make({"name": name}, 1)
     game.reset(np.arange(1), np.ones(1, np.uint64))
-    scene = draw(game, 0)
-    game.step(np.ones(game.acting.shape, np.int64))
-    assert rgb_bytes(scene) != rgb_bytes(draw(game, 0))
-    assert len({control.key for control in scene.controls}) == len(scene.controls) > 0
-    assert all(control.option < game.spec.heads[control.head].size for control in scene.controls)
+    before = rgb_bytes(game.scene(0))
+    for step in range(3):
+        game.step(np.full(game.acting.shape, step + 1 if name == "connect6" else 1))
+    assert rgb_bytes(game.scene(0)) != before
+
+
+@pytest.mark.parametrize("text", ["", "\N{ZERO WIDTH JOINER}", "W" * 24, "名前 \N{GRINNING FACE}"])
+def test_any_name_stays_within_its_width(text):
+    pixels = rgb_bytes(Scene(100, 20, "#000000", (Text((0, 10), text, 14, "#ffffff", "left", max_width=50),)))
+    assert not np.frombuffer(pixels, np.uint8).reshape(20, 100, 3)[:, 50:].any()

@@ -14,7 +14,7 @@ def judge(*means, spread=1.0):
         scores = means[min(len(asked), len(means) - 1)] + spread * np.resize([1, -1], count)
         asked.append(count)
         return Results(
-            None, np.arange(count), np.ones(count), scores[:, None], np.zeros((count, 1, 0)), np.zeros(count)
+            None, np.arange(count), np.ones(count), scores[:, None], np.zeros((count, 1, 0)), *np.zeros((4, count))
         )
 
     return Judge(play, EvaluatorSettings(), seconds=60), asked

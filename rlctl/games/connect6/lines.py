@@ -6,7 +6,6 @@ Cells are numbered on the largest board. A smaller one is its top left corner.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rlctl.arrays import Array
 from rlctl.compiled import kernel
@@ -66,11 +65,6 @@ def empty_board(size: int) -> Array:
 
 
 @kernel
-def lowest(bits: int) -> int:
-    return int(trailing_zeros(bits))
-
-
-@kernel
 def cover(cell: int, direction: int) -> int:
     """The windows of the cell's line that hold it."""
     return int((WINDOW << np.int64(PLACE_OF[cell, direction])) >> (SIX - 1))
@@ -90,20 +84,30 @@ def room(board: np.void, line: int, colour: int, windows: int) -> int:
 
 
 @kernel
+def mark(board: np.void, cell: int, colour: int) -> bool:
+    """Add or remove a stone, leaving the windows as they are. Returns whether its lines then have six in a row."""
+    sixes = 0
+    for direction in range(4):
+        line = LINE_OF[cell, direction]
+        stones = board["lines"][line, colour, STONES] ^ 1 << np.int64(PLACE_OF[cell, direction])
+        board["lines"][line, colour, STONES] = stones
+        pairs = stones & stones >> 1
+        sixes |= pairs & pairs >> 2 & pairs >> 4
+    return bool(sixes)
+
+
+@kernel
 def put(board: np.void, cell: int, colour: int) -> bool:
     """Returns whether the stone makes six in a row."""
-    lines, sixes = board["lines"], 0
+    lines = board["lines"]
     for direction in range(4):
         line, windows = LINE_OF[cell, direction], cover(cell, direction)
         for stones in range(SIX, 0, -1):
-            moved = lines[line, colour, stones - 1] & windows
-            lines[line, colour, stones] |= moved
-            lines[line, colour, stones - 1] ^= moved
-        lines[line, colour, STONES] ^= 1 << np.int64(PLACE_OF[cell, direction])
-        sixes |= lines[line, colour, SIX]
+            lines[line, colour, stones] ^= (lines[line, colour, stones] ^ lines[line, colour, stones - 1]) & windows
+        lines[line, colour, 0] &= ~windows
     board["taken"][cell] = True
     board["empty"] -= 1
-    return sixes != 0
+    return mark(board, cell, colour)
 
 
 @kernel
@@ -112,22 +116,21 @@ def take_back(board: np.void, cell: int, colour: int) -> None:
     for direction in range(4):
         line, windows = LINE_OF[cell, direction], cover(cell, direction)
         for stones in range(SIX):
-            moved = lines[line, colour, stones + 1] & windows
-            lines[line, colour, stones] |= moved
-            lines[line, colour, stones + 1] ^= moved
-        lines[line, colour, STONES] ^= 1 << np.int64(PLACE_OF[cell, direction])
+            lines[line, colour, stones] ^= (lines[line, colour, stones] ^ lines[line, colour, stones + 1]) & windows
+        lines[line, colour, SIX] &= ~windows
+    mark(board, cell, colour)
     board["taken"][cell] = False
     board["empty"] += 1
 
 
 @kernel
-def play(board: np.void, cell: int) -> bool:
-    """`put`, for the side to move."""
-    won = put(board, cell, board["mover"])
+def next_mover(board: np.void) -> int:
+    """Who places the next stone, which this counts as placed."""
+    mover = board["mover"]
     board["left"] -= 1
     if board["left"] == 0:
-        board["mover"], board["left"] = 1 - board["mover"], 2
-    return won
+        board["mover"], board["left"] = 1 - mover, 2
+    return int(mover)
 
 
 @kernel
@@ -149,7 +152,7 @@ def reach(board: np.void, leaf: np.void, size: int) -> bool:
     won = False
     for depth in range(leaf["depth"]):
         row, column = divmod(leaf["moves"][depth], size)
-        won = play(board, row * SIDE + column)
+        won = put(board, row * SIDE + column, next_mover(board))
     leaf["mover"] = board["mover"]
     return won
 

@@ -6,7 +6,7 @@ from rlctl.arrays import Array, Indices, Seeds, draw_seeds
 from rlctl.compiled import below, kernel
 from rlctl.games.base import GameSpec
 from rlctl.games.connect6 import tactics
-from rlctl.games.connect6.lines import BOARD, OTHER, SIDE, action_of, empty_board, play, reach, set_up
+from rlctl.games.connect6.lines import BOARD, OTHER, SIDE, action_of, empty_board, mark, next_mover, reach, set_up
 from rlctl.search.model import DRAWN, LOST, UNKNOWN, WON, Leaves, Model, Models
 
 
@@ -19,10 +19,9 @@ class _Boards(Model):
         rows, columns = divmod(np.arange(size * size), size)
         self._cells = (rows * SIDE + columns)[np.hypot(rows - size // 2, columns - size // 2).argsort(kind="stable")]
         self._observation: Array = np.zeros(0)
-        self._effort = 0
 
-    def load(self, observation: Array, effort: int) -> None:
-        self._observation, self._effort = observation, effort
+    def load(self, observation: Array) -> None:
+        self._observation = observation
         set_up(self._roots, self._empty, observation)
 
     def position_key(self, tree: int) -> int:
@@ -31,7 +30,7 @@ class _Boards(Model):
 
 @kernel
 def _play_out(roots: Array, scratch: Array, cells: Indices, leaves: Leaves, count: int, states: Seeds) -> None:
-    """The empty cells are shuffled once. That is the order of the playout, and of the candidates."""
+    """The candidates are in the order of the playout, and then from the centre out."""
     board, size = scratch[0], int(np.sqrt(len(cells)))
     for row in range(count):
         leaf, shuffled = leaves.about[row], leaves.candidates[row]
@@ -39,17 +38,19 @@ def _play_out(roots: Array, scratch: Array, cells: Indices, leaves: Leaves, coun
         if reach(board, leaf, size):
             leaf["proof"], leaf["count"] = WON if board["left"] == 1 else LOST, 0
             continue
-        leaf["proof"], leaf["count"], leaf["value"] = UNKNOWN if board["empty"] else DRAWN, 0, 0
+        leaf["proof"], leaf["count"], leaf["value"] = UNKNOWN if board["empty"] else DRAWN, board["empty"], 0
+        filled = 0
         for cell in cells:
-            if not board["taken"][cell]:
-                place = below(states, leaf["tree"], leaf["count"] + 1)
-                shuffled[leaf["count"]] = shuffled[place]
-                shuffled[place] = cell
-                leaf["count"] += 1
-        for k in range(leaf["count"]):
-            mover = board["mover"]
-            if not leaf["value"] and play(board, shuffled[k]):
+            shuffled[filled] = cell
+            filled += not board["taken"][cell]
+        for k in range(filled):
+            drawn = k + below(states, leaf["tree"], filled - k)
+            shuffled[k], shuffled[drawn] = shuffled[drawn], shuffled[k]
+            mover = next_mover(board)
+            if mark(board, shuffled[k], mover):
                 leaf["value"] = WON if mover == leaf["mover"] else LOST
+                break
+        for k in range(filled * (size != SIDE)):
             shuffled[k] = action_of(shuffled[k], size)
 
 
@@ -71,8 +72,8 @@ class Tactics(_Boards):
         self._desk = np.zeros(1, tactics.DESK)
 
     def examine(self, leaves: Leaves, count: int, states: Seeds) -> None:
-        features, budget = leaves.features.view(tactics.FEATURES)[..., 0], max(tactics.LEAF_BUDGET, self._effort // 3)
-        tactics.examine(self._roots, self._scratch, self._desk, self._cells, leaves, features, count, budget)
+        features = leaves.features.view(tactics.FEATURES)[..., 0]
+        tactics.examine(self._roots, self._scratch, self._desk, self._cells, leaves, features, count)
 
 
 MODELS = Models(plain=Playouts, guided=Tactics)

@@ -1,12 +1,12 @@
 """What guided search knows of a position: a proof if tactics give one, else a few candidates and their features.
 
-No feature depends on which way a line runs, so a network over them plays all eight symmetries of a board alike.
+A cell's lines are listed by strength, not by direction, so a network over them needs no symmetry augmentation.
 """
 
 import numpy as np
 
 from rlctl.arrays import Array, Indices
-from rlctl.compiled import kernel
+from rlctl.compiled import count_bits, kernel, lowest
 from rlctl.games.connect6.lines import (
     CELL_AT,
     CELLS,
@@ -16,7 +16,6 @@ from rlctl.games.connect6.lines import (
     action_of,
     cover,
     live,
-    lowest,
     reach,
 )
 from rlctl.games.connect6.threats import (
@@ -27,7 +26,6 @@ from rlctl.games.connect6.threats import (
     add,
     blocks_needed,
     clear,
-    count_bits,
     find_threats,
     wins_by_threats,
 )
@@ -35,6 +33,7 @@ from rlctl.search.model import DRAWN, LOST, UNKNOWN, WON, Leaves
 
 WIDTH = 32
 LEAF_BUDGET = 12  # Frames of a search for double threats. Trained networks depend on it, as on the features.
+FRAMES_PER_EFFORT = 3  # Few searches use all that they are allowed.
 WINDOW_SCORES = (0, 2, 7, 14)  # What a live window adds to the rank of its cells, by its stones.
 ATTACK_SCORE, REPLY_SCORE, TOP_SCORE = 40, 16, 255  # For a cell on the line by which the opponent threatens to win.
 
@@ -196,16 +195,16 @@ def _survey(board: np.void, desk: np.void, order: Indices, features: Array) -> i
 
 @kernel
 def examine(
-    roots: Array, scratch: Array, desks: Array, order: Indices, leaves: Leaves, features: Array, count: int, budget: int
+    roots: Array, scratch: Array, desks: Array, order: Indices, leaves: Leaves, features: Array, count: int
 ) -> None:
-    """`features` is the leaves', as FEATURES records, and `budget` is for the search for double threats at a root."""
+    """`features` is the leaves', as FEATURES records."""
     board, desk, size = scratch[0], desks[0], int(np.sqrt(len(order)))
     for row in range(count):
         leaf = leaves.about[row]
         scratch[0] = roots[leaf["tree"]]
         reach(board, leaf, size)  # No path ends in a win, since search stops at the proof before it.
         clear(desk["chosen"])
-        leaf["proof"] = _prove(board, desk, LEAF_BUDGET if leaf["depth"] else budget)
+        leaf["proof"] = _prove(board, desk, max(LEAF_BUDGET, FRAMES_PER_EFFORT * leaf["effort"]))
         leaf["count"] = desk["chosen"]["count"]
         if board["empty"] < WIDTH or not leaf["depth"]:
             leaves.features[row] = 0

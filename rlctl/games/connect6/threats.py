@@ -6,15 +6,15 @@ threats take two stones to block leaves the opponent no free stone, and one whos
 
 import numpy as np
 
-from rlctl.compiled import kernel
+from rlctl.compiled import count_bits, kernel, lowest
 from rlctl.games.connect6.lines import (
     CELL_AT,
     CELLS,
     LINE_OF,
     LINES,
+    PLACE_OF,
     cover,
     live,
-    lowest,
     put,
     room,
     take_back,
@@ -22,8 +22,7 @@ from rlctl.games.connect6.lines import (
 
 NONE = -1
 MOST_THREATS, MOST_TURNS, MOST_CELLS, MOST_FRAMES = 48, 32, 96, 16
-SPARE_STONES = 3  # Places tried for a stone that the threats of its turn do not need.
-BITS = np.array([number.bit_count() for number in range(64)], np.int8)
+SPARE_STONES = 4  # Places tried for a stone that the threats of its turn do not need.
 
 THREATS = np.dtype([("count", np.int64), ("gaps", np.int64, (MOST_THREATS, 2))])  # Five stones: the same gap twice.
 CELL_LIST = np.dtype([("count", np.int64), ("cells", np.int64, MOST_CELLS), ("has", np.uint8, CELLS)], align=True)
@@ -39,6 +38,7 @@ HUNT = np.dtype(
     [
         ("frames", FRAME, MOST_FRAMES),
         *((name, np.int64) for name in ("opened", "length")),  # Frames opened in all; turns of the last winning line.
+        ("spares", np.int64, SPARE_STONES),  # The best first, each as promise * CELLS + cell. NONE until needed.
         *((name, THREATS) for name in ("own", "theirs")),
         *((name, CELL_LIST) for name in ("firsts", "seconds")),
     ],
@@ -47,16 +47,10 @@ HUNT = np.dtype(
 
 
 @kernel
-def count_bits(windows: int) -> int:
-    """Of windows that all hold one cell."""
-    return int(BITS[windows >> lowest(windows | 1 << 30)])
-
-
-@kernel
-def _note_threats(board: np.void, line: int, colour: int, threats: np.void) -> None:
-    windows = live(board, line, colour, 4) | live(board, line, colour, 5)
+def _note_threats(board: np.void, line: int, colour: int, windows: int, filled: int, threats: np.void) -> None:
+    """`filled` has the bit of a place on the line that is about to get a stone, or is 0."""
     while windows and threats["count"] < MOST_THREATS:
-        gaps = room(board, line, colour, windows & -windows)
+        gaps = room(board, line, colour, windows & -windows) & ~filled
         threats["gaps"][threats["count"], 0] = CELL_AT[line, lowest(gaps)]
         threats["gaps"][threats["count"], 1] = CELL_AT[line, lowest(gaps & (gaps - 1) or gaps)]
         threats["count"] += 1
@@ -67,13 +61,25 @@ def _note_threats(board: np.void, line: int, colour: int, threats: np.void) -> N
 def find_threats(board: np.void, colour: int, threats: np.void) -> None:
     threats["count"] = 0
     for line in range(LINES):
-        _note_threats(board, line, colour, threats)
+        windows = live(board, line, colour, 4) | live(board, line, colour, 5)
+        if windows:
+            _note_threats(board, line, colour, windows, 0, threats)
 
 
 @kernel
-def _add_threats_through(board: np.void, cell: int, colour: int, threats: np.void) -> None:
+def _foresee_threats(board: np.void, cell: int, colour: int, threats: np.void) -> None:
+    """Add those that a stone on `cell` will make. One that grows to five is then listed twice, which does no harm."""
     for direction in range(4):
-        _note_threats(board, LINE_OF[cell, direction], colour, threats)
+        line = LINE_OF[cell, direction]
+        windows = (live(board, line, colour, 3) | live(board, line, colour, 4)) & cover(cell, direction)
+        if windows:
+            _note_threats(board, line, colour, windows, 1 << np.int64(PLACE_OF[cell, direction]), threats)
+
+
+@kernel
+def _put_noting(board: np.void, cell: int, colour: int, threats: np.void) -> None:
+    _foresee_threats(board, cell, colour, threats)
+    put(board, cell, colour)
 
 
 @kernel
@@ -126,31 +132,36 @@ def _add_places(cells: np.void, line: int, places: int) -> None:
 
 
 @kernel
-def _promise(board: np.void, cell: int, colour: int, placed: int) -> int:
-    """How much a stone adds for later turns. A line on which it threatens will be blocked, so it adds nothing."""
+def _add_room(board: np.void, colour: int, stones: int, cells: np.void) -> None:
+    """Add the empty cells of all live windows with that many stones."""
+    for line in range(LINES):
+        windows = live(board, line, colour, stones)
+        if windows:
+            _add_places(cells, line, room(board, line, colour, windows))
+
+
+@kernel
+def _promise(board: np.void, cell: int, colour: int) -> int:
+    """How much a stone would add for later turns. A line on which it threatens will be blocked, so it adds nothing."""
     total = 0
     for direction in range(4):
         line, windows = LINE_OF[cell, direction], cover(cell, direction)
-        if not live(board, line, colour, 3 + placed) & windows:
-            total += 4 * count_bits(live(board, line, colour, 2 + placed) & windows)
-            total += count_bits(live(board, line, colour, 1 + placed) & windows)
+        windows *= live(board, line, colour, 3) & windows == 0
+        total += 4 * count_bits(live(board, line, colour, 2) & windows)
+        total += count_bits(live(board, line, colour, 1) & windows)
     return total
 
 
 @kernel
-def _add_spare_stones(board: np.void, colour: int, cells: np.void) -> None:
-    for _ in range(SPARE_STONES):
-        best, most = NONE, 0
-        for line in range(LINES):
-            places = room(board, line, colour, live(board, line, colour, 2))
-            while places:
-                cell = CELL_AT[line, lowest(places)]
-                promise = 0 if cells["has"][cell] else _promise(board, cell, colour, 0)
-                if promise > most:
-                    best, most = cell, promise
-                places &= places - 1
-        if best != NONE:
-            add(cells, best)
+def _find_spare_stones(board: np.void, colour: int, hunt: np.void) -> None:
+    cells, spares = hunt["seconds"], hunt["spares"]
+    clear(cells)
+    _add_room(board, colour, 2, cells)
+    spares[:] = 0
+    for k in range(cells["count"]):
+        ranked = _promise(board, cells["cells"][k], colour) * CELLS + cells["cells"][k]
+        for place in range(SPARE_STONES):
+            spares[place], ranked = max(spares[place], ranked), min(spares[place], ranked)
 
 
 @kernel
@@ -169,44 +180,49 @@ def _keep_turn(frame: np.void, first: int, second: int, promise: int) -> None:
 
 
 @kernel
-def _finish_turns(board: np.void, colour: int, first: int, singles: int, hunt: np.void, frame: np.void) -> bool:
-    """List the second stones that make a double threat. Returns True, with that turn first, if one makes a triple.
+def _list_seconds(board: np.void, colour: int, first: int, singles: int, hunt: np.void) -> None:
+    """The stones that may complete a double threat, after `first`, whose threats are in `hunt["own"]`.
 
-    `hunt["own"]` has the threats so far, and `hunt["firsts"]` starts with `singles` cells that threaten on their own,
-    those from `first` on being yet to be tried as first stones.
+    `hunt["firsts"]` starts with `singles` cells that threaten on their own. Each pair of them is listed once.
     """
-    own, seconds, made = hunt["own"], hunt["seconds"], hunt["own"]["count"]
+    seconds, theirs, made = hunt["seconds"], hunt["theirs"], blocks_needed(hunt["own"], NONE)
+    threat = _unblocked(theirs, first, NONE)
+    if made >= 2 and threat == NONE and hunt["spares"][0] == NONE:
+        _find_spare_stones(board, colour, hunt)
     clear(seconds)
-    threat = _unblocked(hunt["theirs"], first, NONE)
     if threat != NONE:
         for side in range(2):
-            if _unblocked(hunt["theirs"], first, hunt["theirs"]["gaps"][threat, side]) == NONE:
-                add(seconds, hunt["theirs"]["gaps"][threat, side])
+            if _unblocked(theirs, first, theirs["gaps"][threat, side]) == NONE:
+                add(seconds, theirs["gaps"][threat, side])
+        return
+    if first == NONE or theirs["count"]:
+        _add_room(board, colour, 3, seconds)
     else:
-        if first == NONE or hunt["theirs"]["count"]:
-            for line in range(LINES):
-                _add_places(seconds, line, room(board, line, colour, live(board, line, colour, 3)))
-        else:
-            for direction in range(4):
-                line = LINE_OF[first, direction]
-                threes = live(board, line, colour, 3) & cover(first, direction)
-                _add_places(seconds, line, room(board, line, colour, threes))
-            for k in range(singles - 1, -1, -1):
-                if not made or hunt["firsts"]["cells"][k] == first:
-                    break
-                add(seconds, hunt["firsts"]["cells"][k])
-        if blocks_needed(own, NONE) >= 2:
-            _add_spare_stones(board, colour, seconds)
-    for k in range(seconds["count"]):
-        second = seconds["cells"][k]
-        put(board, second, colour)
-        # A threat that this stone turns into five is listed twice, and the stricter entry decides.
-        _add_threats_through(board, second, colour, own)
-        needed, own["count"] = blocks_needed(own, NONE), made
+        for direction in range(4):
+            line = LINE_OF[first, direction]
+            _add_places(
+                seconds, line, room(board, line, colour, live(board, line, colour, 3) & cover(first, direction))
+            )
+        for k in range(singles - 1, -1, -1):
+            if not made or hunt["firsts"]["cells"][k] == first:
+                break
+            add(seconds, hunt["firsts"]["cells"][k])
+    for k in range(SPARE_STONES * (made >= 2)):
+        if hunt["spares"][k] >= CELLS and not board["taken"][hunt["spares"][k] % CELLS]:
+            add(seconds, hunt["spares"][k] % CELLS)
+
+
+@kernel
+def _try_seconds(board: np.void, colour: int, first: int, promise: int, hunt: np.void, frame: np.void) -> bool:
+    """Keep the turns that make a double threat. Returns True, with that turn first, if one makes a triple."""
+    own, made = hunt["own"], hunt["own"]["count"]
+    for k in range(hunt["seconds"]["count"]):
+        second = hunt["seconds"]["cells"][k]
+        _foresee_threats(board, second, colour, own)
+        needed = blocks_needed(own, NONE) if own["count"] > 1 else 0
+        own["count"] = made
         if needed == 2:
-            promise = _promise(board, second, colour, 1) + (_promise(board, first, colour, 1) if first != NONE else 0)
-            _keep_turn(frame, first, second, promise)
-        take_back(board, second, colour)
+            _keep_turn(frame, first, second, promise + _promise(board, second, colour))
         if needed == 3:
             frame["turn"], frame["turns"][0, 0], frame["turns"][0, 1] = 0, first, second
             return True
@@ -217,18 +233,18 @@ def _finish_turns(board: np.void, colour: int, first: int, singles: int, hunt: n
 def _open(board: np.void, colour: int, left: int, hunt: np.void, frame: np.void) -> bool:
     """List the turns that block `hunt["theirs"]` and make a double threat. Returns whether one makes a triple."""
     hunt["opened"] += 1
-    frame["turn_count"], frame["turn"], frame["reply_count"] = 0, NONE, 0
+    frame["turn_count"], frame["turn"], frame["reply_count"], hunt["spares"][0] = 0, NONE, 0, NONE
+    firsts, singles = hunt["firsts"], 0
     if left == 1:
         find_threats(board, colour, hunt["own"])
-        return _finish_turns(board, colour, NONE, 0, hunt, frame)
-    firsts, singles = hunt["firsts"], 0
+        _list_seconds(board, colour, NONE, singles, hunt)
+        return _try_seconds(board, colour, NONE, 0, hunt, frame)
     clear(firsts)
     if hunt["theirs"]["count"]:
         add(firsts, hunt["theirs"]["gaps"][0, 0])
         add(firsts, hunt["theirs"]["gaps"][0, 1])
     else:
-        for line in range(LINES):
-            _add_places(firsts, line, room(board, line, colour, live(board, line, colour, 3)))
+        _add_room(board, colour, 3, firsts)
         singles = firsts["count"]
         for line in range(LINES):
             twos = live(board, line, colour, 2)
@@ -237,9 +253,10 @@ def _open(board: np.void, colour: int, left: int, hunt: np.void, frame: np.void)
                 _add_places(firsts, line, room(board, line, colour, twos) & room(board, line, colour, twos << 2))
     for k in range(firsts["count"]):
         first, hunt["own"]["count"] = firsts["cells"][k], 0
-        put(board, first, colour)
-        _add_threats_through(board, first, colour, hunt["own"])
-        won = _finish_turns(board, colour, first, singles, hunt, frame)
+        promise = _promise(board, first, colour)
+        _put_noting(board, first, colour, hunt["own"])
+        _list_seconds(board, colour, first, singles, hunt)
+        won = _try_seconds(board, colour, first, promise, hunt, frame)
         take_back(board, first, colour)
         if won:
             return True
@@ -250,14 +267,13 @@ def _open(board: np.void, colour: int, left: int, hunt: np.void, frame: np.void)
 def _attack(board: np.void, colour: int, own: np.void, frame: np.void) -> None:
     """Play the frame's turn, and list every pair of stones that blocks it."""
     first, second = frame["turns"][frame["turn"], 0], frame["turns"][frame["turn"], 1]
-    put(board, second, colour)
     if first == NONE:
+        put(board, second, colour)
         find_threats(board, colour, own)
     else:
-        put(board, first, colour)
         own["count"] = 0
-        _add_threats_through(board, first, colour, own)
-        _add_threats_through(board, second, colour, own)
+        _put_noting(board, first, colour, own)
+        _put_noting(board, second, colour, own)
     frame["reply"] = frame["reply_count"] = 0
     for side in range(1 + (own["gaps"][0, 0] != own["gaps"][0, 1])):
         one = own["gaps"][0, side]
@@ -300,9 +316,7 @@ def wins_by_threats(board: np.void, colour: int, left: int, budget: int, hunt: n
             _attack(board, colour, hunt["own"], frame)
         hunt["theirs"]["count"] = 0
         for side in range(2):
-            put(board, frame["replies"][frame["reply"], side], 1 - colour)
-        for side in range(2):
-            _add_threats_through(board, frame["replies"][frame["reply"], side], 1 - colour, hunt["theirs"])
+            _put_noting(board, frame["replies"][frame["reply"], side], 1 - colour, hunt["theirs"])
         depth += 1
         # No one turn may use up the budget: a later one may win much sooner.
         frames[depth]["limit"] = hunt["opened"] + 1 + (frame["limit"] - hunt["opened"]) * 2 // 3

@@ -1,5 +1,6 @@
 """The duel as a `Game`: its options, its arrays, and the kernels that fill them."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,10 @@ from rlctl.arrays import Indices, Seeds
 from rlctl.config.base import Settings
 from rlctl.games.base import Game, GameSpec, Head
 from rlctl.games.duel import layout
+from rlctl.games.duel.console import Console
+from rlctl.games.duel.controls import families
 from rlctl.games.duel.drawing import draw
+from rlctl.games.duel.figures import Look
 from rlctl.games.duel.observation import observe
 from rlctl.games.duel.rules import fill_masks, place_fighters, step_fighters
 from rlctl.games.duel.skills import PACKAGED_SKILLS, Skill, load_skills, skill_table
@@ -71,7 +75,18 @@ class Duel(Game):
         self._show(running)
 
     def scene(self, instance: int) -> Scene:
-        return draw(self.fighters[instance], self.skills, bool(self.terminated[instance]))
+        return draw(self.fighters[instance], self._looks, bool(self.terminated[instance]))
+
+    def scene_for(self, instance: int, seat: int) -> Scene:
+        return self._console.scene(instance, seat, bool(self.terminated[instance]))
+
+    @cached_property
+    def _looks(self) -> list[Look | None]:
+        return [None, *map(Look.of, self.skills)]
+
+    @cached_property
+    def _console(self) -> Console:
+        return Console(self.fighters, self._table, families(self.skills), self._looks)
 
     def _show(self, instances: Indices) -> None:
         fill_masks(instances, self.fighters, self._table, self.delay, self.mask, self.acting)

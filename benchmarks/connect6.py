@@ -1,0 +1,166 @@
+"""Connect6: how fast the searches run, how strong the agents are, and the three algorithms at equal time."""
+
+import argparse
+import csv
+import itertools
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.command import json_of, rate, rlctl
+from rlctl.arena import Arena
+from rlctl.config.resolve import resolve
+from rlctl.games.connect6 import SCRIPTS, Connect6, Options
+from rlctl.games.connect6.table import place, replayed
+from rlctl.players.base import Player, Terms, View
+from rlctl.players.named import find_agent
+
+SEED, UCT_SIMULATIONS, SELF_PLAY_GAMES, SELF_PLAY_TICKS = 2027, 100_000, 128, 120
+PEERS = Path(".venv-peers/bin/python")
+ALGORITHMS = ("dqn", "dqn-mcts", "search")
+
+
+def view_of(game: Connect6) -> View:
+    seat = game.acting[0, :, 0].argmax()
+    return View(np.zeros(1, np.int64), *(a[:, seat].copy() for a in (game.observation, game.mask, game.acting)))
+
+
+def speed(agent: str) -> None:
+    """By CPU time, on one thread."""
+    game = replayed([], Options())
+    for _ in range(2):  # The first loads the kernels.
+        (plain := SCRIPTS["mcts"](game.spec, 1)).agree(Terms(simulations=UCT_SIMULATIONS))
+        started = time.process_time()
+        plain.act(view_of(game))
+        ours = UCT_SIMULATIONS / (time.process_time() - started)
+    peer = json_of(PEERS, "benchmarks/openspiel_peer.py")["rate"]
+    print(f"plain UCT: {ours:,.0f} simulations/s; OpenSpiel {peer:,.0f}; {ours / peer:.0f}x (target 20x)")
+    file, rng = find_agent(agent)[0], np.random.default_rng(SEED)
+    player: Any = file.algorithm.explorer(file.network, 2 * SELF_PLAY_GAMES)
+    arena, simulations = Arena(Connect6(SELF_PLAY_GAMES, Options()), [player], rng), 0
+    for tick in range(SELF_PLAY_TICKS):
+        if tick == 1:
+            started, simulations = time.process_time(), 0
+        arena.start((~arena.running).nonzero()[0])
+        arena.tick()
+        simulations += int(player.search.forest.trees["simulations"].sum())
+    print(f"guided self-play: {simulations / (time.process_time() - started):,.0f} simulations/s (target 30,000)")
+
+
+def match(player: object, rival: object, games: int, *flags: object) -> list[dict[str, Any]]:
+    """In two halves, a core each."""
+
+    def half(seed: int) -> dict[str, Any]:
+        return rlctl("eval", player, "--vs", rival, "--games", games // 2, "--seed", seed, *flags)
+
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(half, (SEED, SEED + 1)))
+
+
+def tally(results: list[dict[str, Any]]) -> str:
+    counts = "-".join(str(sum(result[key] for result in results)) for key in ("wins", "draws", "losses"))
+    return f"{counts}, scoring {rate(*results, draw=0.5)}"
+
+
+def strength(agent: str, folder: Path) -> None:
+    print(f"against heuristic: {tally(match(agent, 'heuristic', 200))} (target 98%)", flush=True)
+    rlctl("train", "connect6", "--steps", 1, "--out", folder / "untrained")
+    results = match(agent, folder / "untrained/pool/main-00000.safetensors", 200, "--seconds", 0.02)
+    print(f"against its search with an untrained network, at 0.02 s a turn: {tally(results)} (target 80%)")
+
+
+def engine(agent: str, command: str, depth: int, games: int) -> None:
+    setup = ("--engine-send", f"depth {depth}", "--engine-send", "vcf", "--engine-limit", 600)
+    results = match(agent, f"engine:{command}", games, "--seconds", 1, *setup)
+    forfeits = sum(result["stats"]["opponent_forfeited"] * result["games"] for result in results)
+    print(f"against the engine at depth {depth}: {tally(results)}; {forfeits:.0f} of the wins are forfeits")
+
+
+def study(folder: Path, size: int, minutes: float) -> None:
+    for algorithm in ALGORITHMS:
+        flags = ("--set", f"game.size={size}", "--set", "league.snapshot_seconds=15", "--out", folder / algorithm)
+        run = rlctl("train", "connect6", "--algo", algorithm, "--minutes", minutes, "--seed", SEED, *flags)
+        print(f"{algorithm}: {run['steps']:,} steps, {run['updates']:,} updates", flush=True)
+    pairs = [*itertools.product(ALGORITHMS, ("random", "heuristic")), *itertools.combinations(ALGORITHMS, 2)]
+    for player, rival in pairs:
+        results = match(folder / player, folder / rival if rival in ALGORITHMS else rival, 200, "--simulations", 32)
+        print(f"{player} against {rival}: {tally(results)}", flush=True)
+
+
+def _threats(own: Any, other: Any, stones: int) -> list[set[int]]:
+    """The gaps of each window that `own` can fill with that many stones, found without the search's own code."""
+    mine, theirs = own.ravel()[WINDOWS], other.ravel()[WINDOWS]
+    close = (mine.sum(1) >= 6 - stones) & ~theirs.any(1)
+    return [set(cells[taken == 0].tolist()) for cells, taken in zip(WINDOWS[close], mine[close], strict=True)]
+
+
+WINDOWS = np.array(
+    [
+        [(row + k * down) * 19 + column + k * across for k in range(6)]
+        for row, column, (down, across) in itertools.product(range(19), range(19), ((0, 1), (1, 0), (1, 1), (1, -1)))
+        if row + 5 * down < 19 and 0 <= column + 5 * across < 19
+    ]
+)
+
+
+def _test_position(position: Connect6, player: Player, counts: Counter[str]) -> None:
+    own, other, last = view_of(position).observation[0, :3]
+    left, seat = 2 - int(last[0, 0]), position.acting[0].argmax()
+    threats = _threats(other, own, 2)
+    choices = itertools.combinations_with_replacement(set().union(*threats), left)
+    can_win = bool(_threats(own, other, left))
+    if can_win or any(all(threat & set(choice) for threat in threats) for choice in choices):
+        game = replayed(position.history(0), Options())
+        while game.acting[0, seat, 0]:
+            place(game, int(player.act(view_of(game)).action[0, 0]))
+        done = game.score[0, seat] == 1 if can_win else not _threats(*game.observation[0, 1 - seat, :2], 2)
+        counts[f"{'wins' if can_win else 'blocks'} {'made' if done else 'MISSED'}"] += 1
+
+
+def records(agent: str, path: Path) -> None:
+    """`path` is a CSV file of finished games, with the columns `moves` (j10,k11,...) and `winner` (black or white)."""
+    player, counts = find_agent(agent)[0].player(resolve("connect6", {}).spec, 1), Counter[str]()
+    player.agree(Terms(simulations=4))  # Few, since no search should be needed for these.
+    for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()):
+        game = replayed([], Options())
+        for stone in row["moves"].split(","):
+            _test_position(game, player, counts)
+            place(game, (int(stone[1:]) - 1) * 19 + ord(stone[0]) - ord("a"))
+        right = game.terminated[0] and game.score[0, ("black", "white").index(row["winner"])] == 1
+        counts["games that end as recorded" if right else "games that DO NOT"] += 1
+    print(dict(counts))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["speed", "strength", "study"], help="also: engine, records")
+    parser.add_argument("--agent", default="champion")
+    parser.add_argument("--engine", help="the command of an outside engine")
+    parser.add_argument("--depth", type=int, default=4, help="its depth")
+    parser.add_argument("--games", type=int, default=60, help="against it")
+    parser.add_argument("--records", type=Path)
+    parser.add_argument("--size", type=int, default=11, help="of the study's board")
+    parser.add_argument("--minutes", type=float, default=1.5, help="for each of its runs")
+    parser.add_argument("--out", type=Path, help="a folder in which to keep the runs")
+    given = parser.parse_args()
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        parts = {
+            "speed": lambda: speed(given.agent),
+            "strength": lambda: strength(given.agent, given.out or Path(scratch)),
+            "study": lambda: study(given.out or Path(scratch), given.size, given.minutes),
+            "engine": lambda: engine(given.agent, given.engine, given.depth, given.games),
+            "records": lambda: records(given.agent, given.records),
+        }
+        for part in given.parts:
+            parts[part]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""The games that a gateway offers, each with its opponents. Clients choose from these by name, and in no other way."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rlctl import games
+from rlctl.errors import RlctlError, suggest
+from rlctl.launch.gateway import Hosting
+from rlctl.league.levels import ladder
+from rlctl.players.base import OWN_TERMS, Terms
+from rlctl.players.latency import delay_ticks
+from rlctl.players.named import ENGINE, Entrant, common_game
+from rlctl.storage.run import RunFolder
+from rlctl.wire.registry import Target
+
+from .opponents import AGENT, BLIND, LEVEL, RUN, Opponent, built_in_opponents
+from .run_link import NEWEST, PREFIX, RunLink
+
+
+def _public(name: object) -> str:
+    """Without the folders that a path would give away."""
+    return Path(str(name)).name if Path(str(name)).is_absolute() else str(name)
+
+
+class Offer:
+    def __init__(self, table: Mapping[str, Any], hosting: Hosting, run: RunLink | None = None) -> None:
+        self.table, self.spec = games.inspect(table)
+        self.run = run
+        self.name = _public(self.spec.name)
+        self.about = games.BUILT_IN.get(self.name, "A Gymnasium game")
+        module = games.built_in(self.name)
+        usual = module.Options().model_dump(mode="json") if module else {}
+        changed = [f"{k}={_public(v)}" for k, v in sorted(games.options_of(self.table).items()) if usual.get(k) != v]
+        self.record_name = " ".join([self.name, *changed])  # Each set of options has its own leaderboard.
+        self._latency_ms = self.spec.latency_ms if hosting.latency_ms is None else hosting.latency_ms
+        self._terms = Terms(hosting.seconds, hosting.simulations)
+        delay_ticks(self.spec, self._latency_ms)
+        steps = ladder(self.name)
+        zero = None if changed else steps.elo.get(run.plan.config.league.anchor if run else steps.anchor)
+        own = built_in_opponents(self.spec, self._latency_ms, self._terms, zero) if self.spec.seats > 1 else ()
+        self._fixed = {opponent.name: opponent for opponent in own}
+        self.opponents = dict(self._fixed)
+        self.default = next(iter(self.opponents), "")
+
+    def invite(self, entrant: Entrant) -> str:
+        """Add a player that the host has named."""
+        name = "engine" if entrant.name.startswith(ENGINE) else f"file:{Path(entrant.name).stem}"
+        if entrant.agent:
+            entrant.agent.check_plays(self.spec)
+        entrant.maker(self.spec.name)
+        guest = Opponent(name, AGENT, "The host's choice", lambda: entrant, None, self._latency_ms, self._terms)
+        self._fixed[name] = self.opponents[name] = guest
+        return name
+
+    def refresh(self) -> None:
+        """Take in the run's agents as they are now."""
+        if self.run and self.spec.seats > 1:
+            plan = self.run.plan
+            as_rated = (self.table, self._latency_ms, self._terms) == (plan.config.game, plan.latency_ms, OWN_TERMS)
+            self.opponents = self._fixed | {
+                each.name: replace(
+                    each, latency_ms=self._latency_ms, terms=self._terms, elo=each.elo if as_rated else None
+                )
+                for each in self.run.opponents()
+            }
+
+    @property
+    def styles(self) -> list[Opponent]:
+        """Those that a blind series draws from: the run's, or else the shipped ones."""
+        for group in (RUN, AGENT):
+            if len(own := [each for each in self.opponents.values() if each.is_style and each.group == group]) > 1:
+                return own
+        return []
+
+    def resolve(self, name: str) -> str:
+        """The listed name that `name` stands for."""
+        if self.spec.seats == 1:
+            if name:
+                raise RlctlError(f"{self.name} has one seat, so it has no opponent")
+            return ""
+        name = name.lower() or self.default
+        known = {each.lower(): each for each in [*self.opponents, *([BLIND] if self.styles else [])]}
+        newest = [each for each in known if name in (NEWEST, PREFIX + NEWEST) and each.startswith(PREFIX + NEWEST)]
+        if found := next((known[each] for each in (name, PREFIX + name, *newest) if each in known), None):
+            return found
+        if name == BLIND:
+            raise RlctlError(f"a blind series needs two or more trained agents of {self.name} to draw from")
+        if name.removeprefix(PREFIX) == NEWEST:
+            raise RlctlError(f"no run of {self.name} is training at this gateway, so there are no newest weights")
+        raise RlctlError(f"{name[:40]!r} is not an opponent in {self.name}{suggest(name, known, 'see `--list`')}")
+
+    def draw(self, name: str) -> Opponent | None:
+        name = self.resolve(name)
+        return secrets.choice(self.styles) if name == BLIND else self.opponents.get(name)
+
+    def neighbour(self, name: str, step: int) -> str | None:
+        """The level `step` above this one."""
+        levels = [each.name for each in self.opponents.values() if each.group == LEVEL]
+        return levels[at] if name in levels and 0 <= (at := levels.index(name) + step) < len(levels) else None
+
+
+def _named_by_host(vs: str) -> tuple[Entrant | None, Path | None, str]:
+    """`--vs` as an agent file or an engine, or else as a run and a name in the lobby."""
+    path = Path(vs).expanduser()
+    if RunFolder(path).manifest.exists():
+        return None, path, f"{PREFIX}best"
+    if not path.is_file():
+        return (Entrant(vs), None, "") if vs.startswith(ENGINE) else (None, None, vs)
+    entrant, run = Entrant.find(vs), RunFolder(path.resolve().parent.parent)
+    # An agent file never runs the code that it names, as its run would.
+    if path.resolve() in (run.agent(path.stem), run.snapshot(path.stem)) and run.manifest.exists():  # noqa: SIM102
+        if not games.names_code(run.plan().spec.name):
+            return None, run.path, PREFIX + path.stem
+    return entrant, None, ""
+
+
+def offers(target: Target | None, hosting: Hosting) -> dict[str, Offer]:
+    """The first is the host's own game."""
+    guest, folder, default = _named_by_host(hosting.vs) if hosting.vs else (None, None, "")
+    if folder and target and target.folder != str(folder.resolve()):
+        raise RlctlError("--vs and --run name different runs")
+    target = Target.choose(folder) if folder else target or (Target.choose() if default == NEWEST else None)
+    run, name = RunLink(target) if target else None, hosting.game
+    if run:
+        run.beat({})
+        table = {**run.plan.config.game, **common_game([], name or run.plan.spec.name, hosting.settings)}
+        if table["name"] != run.plan.spec.name:
+            raise RlctlError(f"{run.folder.path} is a run of {run.plan.spec.name}, not of {table['name']}")
+    elif name or hosting.vs or hosting.settings:
+        named = [guest] if guest else [Entrant.find(default)] if default and not name else []
+        table = common_game(named, name, hosting.settings)
+    else:
+        table = {"name": max(games.BUILT_IN, key=lambda game: len(ladder(game).levels))}
+    first = Offer(table, hosting, run)
+    first.refresh()
+    if first.spec.seats > 1 or hosting.vs:
+        best = f"{PREFIX}best" if f"{PREFIX}best" in first.opponents else ""
+        first.default = first.resolve(first.invite(guest) if guest else default or best)
+    others = [] if hosting.private else [game for game in games.BUILT_IN if game != first.name]
+    return {first.name: first} | {game: Offer({"name": game}, Hosting()) for game in others}

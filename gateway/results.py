@@ -1,0 +1,54 @@
+"""Where people's games go: to the run's evaluator, or while there is none, straight to the file that it would write.
+
+Games that belong to no run go to the user's own state folder.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from rlctl.errors import RlctlError
+from rlctl.league.people import Scorebook
+from rlctl.wire import gateway_pb2 as pb
+from rlctl.wire.control_pb2 import PersonsGame
+from rlctl.wire.registry import state_folder
+
+from .menu import Offer
+
+LEADERS = 20
+log = logging.getLogger(__name__)
+
+
+class Results:
+    def __init__(self, offers: Iterable[Offer]) -> None:
+        self.leaderboards: dict[str, list[pb.Leader]] = {}
+        self._waiting: defaultdict[Offer, list[PersonsGame]] = defaultdict(list)
+        for offer in offers:
+            self._store(offer, [])
+
+    def add(self, offer: Offer, games: Iterable[PersonsGame]) -> None:
+        self._waiting[offer] += games
+
+    async def flush(self) -> None:
+        while self._waiting:
+            await asyncio.to_thread(self._store, *self._waiting.popitem())
+
+    def _store(self, offer: Offer, games: Sequence[PersonsGame]) -> None:
+        book = Scorebook(offer.run.folder.path if offer.run else state_folder())
+        try:
+            if games and not (offer.run and offer.run.hand_in(games)):
+                book.record(games)
+            leaders = book.people(offer.record_name)[:LEADERS]
+        except RlctlError as error:
+            log.warning("results are not being kept: %s", error)
+            return
+        counts = ("games", "wins", "draws", "losses", "best_score")
+        self.leaderboards[offer.name] = [
+            pb.Leader(
+                person=tally.name,
+                **{name: getattr(tally, name) for name in counts},
+                **(tally.rating._asdict() if tally.rating else {}),
+            )
+            for tally in leaders
+        ]

@@ -1,0 +1,179 @@
+"""Games with a clock. A room is a batch of them against one opponent, so that they share each forward pass.
+
+Rooms tick at different moments within the period. All at once, the last game's frame would wait for all the others.
+"""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from rlctl import games
+from rlctl.arena import Arena
+from rlctl.wire import gateway_pb2 as pb
+
+from .bout import Bout, Sight, seating
+from .hands import Hands, Puppet
+from .menu import Offer
+from .opponents import Rival
+
+GAMES = 16  # In a room.
+PHASES = tuple(int(f"{number:04b}"[::-1], 2) / 16 for number in range(16))  # Each is far from those before it.
+COUNT_FROM, TICKS_A_COUNT = 3, 7
+LATE_SECONDS = 0.02
+
+
+class PausingArena(Arena):
+    """A paused instance passes for one that has ended, which its game and its players leave alone."""
+
+    def __init__(self, offer: Offer, rival: Rival | None) -> None:
+        game, slots = games.make(offer.table, GAMES), GAMES * offer.spec.seats
+        self.people = Puppet(game.spec, slots)
+        opponents = [rival.maker(game.spec)(game.spec, slots)] if rival else []
+        super().__init__(game, [self.people, *opponents], np.random.default_rng())
+        # Kernels are loaded, or compiled, by their first call. That must not be on the clock.
+        self.deal(0, 0)
+        self.tick()
+        Sight.of(self, 0, 0)
+        self.pause(0)
+
+    def deal(self, instance: int, seat: int) -> None:
+        self.start(np.array([instance]), np.array([seating(self.game.spec.seats, seat)]))
+
+    def pause(self, instance: int) -> None:
+        self.running[instance], self.game.terminated[instance], self._seating[instance] = False, True, -1
+
+    def resume(self, instance: int, seat: int) -> None:
+        self.running[instance], self.game.terminated[instance] = True, False
+        self._seating[instance] = seating(self.game.spec.seats, seat)
+
+
+class TimedBout(Bout):
+    phase = pb.Table.READY
+
+    def __init__(self, room: "Room", hands: Hands, seat: int, show: Callable[[bool], None]) -> None:
+        super().__init__(hands, seat, show)
+        self.over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._room, self._arena, self._instance = room, room.arena, room.take(self)
+        self._ticks_to_go = 0
+        self._arena.deal(self._instance, seat)
+        self.sight = Sight.of(self._arena, self._instance, seat)
+        self._arena.pause(self._instance)
+
+    async def play(self) -> None:
+        await self.over
+
+    def proceed(self) -> None:
+        if self.phase == pb.Table.READY:
+            # Alone, the key that starts the game is also its first move.
+            self._ticks_to_go = COUNT_FROM * TICKS_A_COUNT if self._arena.game.spec.seats > 1 else 0
+            self.phase, self.count = pb.Table.COUNTDOWN, self._ticks_to_go // TICKS_A_COUNT
+            self.show(True)
+
+    def pause(self) -> None:
+        self._arena.pause(self._instance)
+        self.phase = pb.Table.READY
+
+    def before_tick(self) -> None:
+        if self.phase == pb.Table.COUNTDOWN:
+            self._count_down()
+        if self.phase == pb.Table.PLAYING:
+            action = self.hands.take(self.sight.scene.controls, self.sight.mask) or self.hands.idle
+            self._arena.people.actions[self._instance * self._arena.game.spec.seats + self.seat] = action
+
+    def _count_down(self) -> None:
+        if self._ticks_to_go:
+            self.hands.forget()
+            self._ticks_to_go -= 1
+            if (count := self._ticks_to_go // TICKS_A_COUNT + 1) != self.count:
+                self.count = count
+                self.show(True)
+        else:
+            self._arena.resume(self._instance, self.seat)
+            self.phase, self.begun = pb.Table.PLAYING, True
+            self.show(True)
+
+    def after_tick(self, due: float) -> None:
+        self.sight = Sight.of(self._arena, self._instance, self.seat, due)
+        if self._arena.running[self._instance]:
+            self.show(False)
+        else:
+            self.over.set_result(None)
+
+    def close(self) -> None:
+        self._arena.pause(self._instance)
+        self._room.release(self._instance)
+
+
+class Room:
+    def __init__(self, rooms: "Rooms", key: object, arena: PausingArena, period: float, phase: float) -> None:
+        self.key, self.arena, self.phase = key, arena, phase
+        self.bouts: dict[int, TimedBout] = {}
+        self._rooms, self._period = rooms, period
+        self._loop = asyncio.get_running_loop()
+        self._due = (math.floor(self._loop.time() / period) + phase) * period
+        self._schedule()
+
+    def take(self, bout: TimedBout) -> int:
+        instance = next(instance for instance in range(GAMES) if instance not in self.bouts)
+        self.bouts[instance] = bout
+        return instance
+
+    def release(self, instance: int) -> None:
+        del self.bouts[instance]
+        if not self.bouts:
+            self._timer.cancel()
+            self._rooms.open.remove(self)
+            self.arena.close()
+            self.arena.game.close()
+
+    def _schedule(self) -> None:
+        """After a stall the game goes on from where it was. Catching up would be unplayable."""
+        self._due += self._period * max(math.ceil((self._loop.time() - self._due) / self._period), 1)
+        self._timer = self._loop.call_at(self._due, self._tick)
+
+    def _tick(self) -> None:
+        bouts = [bout for bout in self.bouts.values() if not bout.over.done()]
+        try:
+            for bout in bouts:
+                bout.before_tick()
+            if playing := [bout for bout in bouts if bout.phase == pb.Table.PLAYING]:
+                due = time.time() + self._due - self._loop.time()
+                self.arena.tick()
+                for bout in playing:
+                    bout.after_tick(due)
+                self._rooms.figures["gateway_ticks_total"] += len(playing)
+                self._rooms.figures["gateway_late_ticks_total"] += len(playing) * (time.time() > due + LATE_SECONDS)
+        except Exception as error:
+            for bout in bouts:
+                if not bout.over.done():
+                    bout.over.set_exception(error)
+        self._schedule()
+
+
+class Rooms:
+    def __init__(self) -> None:
+        self.open: list[Room] = []
+        self.figures = {"gateway_ticks_total": 0.0, "gateway_late_ticks_total": 0.0}
+        self._building = asyncio.Lock()
+
+    async def find(self, offer: Offer, rival: Rival | None, speed: float) -> Room:
+        """One with a free place, which the caller must take before it next awaits."""
+        key = (offer.name, rival and rival.identity, speed)
+        if room := self._vacant(key):
+            return room
+        async with self._building:
+            if room := self._vacant(key):
+                return room
+            arena = await asyncio.to_thread(PausingArena, offer, rival)
+            used = Counter(room.phase for room in self.open)
+            self.open.append(
+                Room(self, key, arena, (offer.spec.tick_seconds or 0) / speed, min(PHASES, key=used.__getitem__))
+            )
+            return self.open[-1]
+
+    def _vacant(self, key: object) -> Room | None:
+        return next((room for room in self.open if room.key == key and len(room.bouts) < GAMES), None)

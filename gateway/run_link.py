@@ -1,0 +1,86 @@
+"""A gateway's tie to a run, live or not: its agents, its newest weights, and its evaluator. Every call blocks."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import grpc
+
+from rlctl.errors import RlctlError
+from rlctl.league.ledger import peek_standings
+from rlctl.players.named import Entrant
+from rlctl.storage.agent import FORMAT, AgentFile
+from rlctl.storage.run import RunFolder
+from rlctl.wire import control_pb2 as pb
+from rlctl.wire.client import CHANNEL_OPTIONS, LearnerClient, credentials, this_process
+from rlctl.wire.control_pb2_grpc import EvaluatorStub
+from rlctl.wire.registry import Target
+
+from .opponents import RUN, SNAPSHOT, Opponent
+
+PREFIX, NEWEST = "run:", "newest"
+
+
+def _read(path: Path) -> Entrant:
+    return Entrant(path.stem, AgentFile.read(path))
+
+
+class RunLink:
+    """Unlike the other services, a gateway outlives its run's training, and rejoins when that is resumed."""
+
+    def __init__(self, target: Target) -> None:
+        self._learner = LearnerClient(target)
+        self._member = this_process("gateway")
+        self._member.id = f"gateway-{self._member.host}-{os.getpid()}"
+        self._status: pb.Status | None = None
+        self.folder = RunFolder.open(Path(target.folder or self._learner.call("Describe", self._member).folder))
+        self.plan = self.folder.plan()
+
+    def beat(self, addresses: Mapping[str, str]) -> None:
+        self._member.addresses.update(addresses)
+        try:
+            status = self._learner.call("GetStatus")
+            if not status.finishing:
+                self._learner.call("Heartbeat", pb.Beat(member=self._member))
+            elif self._status:
+                self._learner.call("Leave", self._member)
+            self._status = None if status.finishing else status
+        except RlctlError:
+            self._status = None
+
+    def opponents(self) -> Iterator[Opponent]:
+        """With the league's ratings. The newest weights have none, so they borrow their last snapshot's."""
+        standings, config = peek_standings(self.folder.ledger), self.plan.config
+        elo = {standing.name: standing.elo for standing in standings}
+        for policy in config.policies if self._status else ():
+            last = max((s for s in standings if s.policy == policy), key=lambda s: s.seconds or 0, default=None)
+            name = PREFIX + NEWEST + (f"-{policy}" if len(config.policies) > 1 else "")
+            yield Opponent(name, RUN, "Still in training", partial(self._newest, policy), last.elo if last else None)
+        for path in sorted(self.folder.agent("best").parent.glob("*.safetensors")):
+            with suppress(RlctlError, OSError):
+                rating, is_style = elo.get(FORMAT.peek(path).get("snapshot")), path.stem in config.styles
+                yield Opponent(PREFIX + path.stem, RUN, "The run's", partial(_read, path), rating, is_style=is_style)
+        for path in sorted(self.folder.pool.glob("*.safetensors")):
+            yield Opponent(PREFIX + path.stem, SNAPSHOT, "From the pool", partial(_read, path), elo.get(path.stem))
+
+    def _newest(self, policy: str) -> Entrant:
+        snapshot = self._learner.call("GetSnapshot", pb.SnapshotName(name="latest", policy=policy))
+        return Entrant(NEWEST, AgentFile.from_bytes(snapshot.agent))
+
+    def hand_in(self, games: Sequence[pb.PersonsGame]) -> bool:
+        """Whether an evaluator took them."""
+        for member in self._status.services if self._status else ():
+            if member.role == "evaluator":
+                with suppress(grpc.RpcError), grpc.insecure_channel(member.addresses["grpc"], CHANNEL_OPTIONS) as line:
+                    secret = [credentials(self._learner.secret)]
+                    EvaluatorStub(line).RecordGames(pb.PeoplesGames(games=games), timeout=4, metadata=secret)
+                    return True
+        return False
+
+    def close(self) -> None:
+        if self._status:
+            with suppress(RlctlError):
+                self._learner.call("Leave", self._member, timeout=1)
+        self._learner.close()

@@ -1,0 +1,118 @@
+"""The gateway: hosts live games between people and agents, and is the authority on their state."""
+
+import asyncio
+import gc
+import os
+import re
+import secrets
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+
+from grpc import StatusCode
+
+from rlctl.errors import RlctlError
+from rlctl.launch.gateway import GRPC_PORT, INVITE_VARIABLE, WEB_PORT, Hosting
+from rlctl.process import Chore, Interrupt
+from rlctl.scene import Scene
+from rlctl.wire import invites
+from rlctl.wire.registry import Target
+
+from .grpc_door import grpc_server
+from .hall import Hall
+from .limits import Refusal, is_loopback
+from .menu import Offer, offers
+from .venue import rehearse
+
+CHORE_SECONDS, RUN_SECONDS = 0.25, 1.0
+SWITCH_SECONDS = 0.0005  # The longest that a tick waits for the interpreter while a thread loads or draws.
+EVERY_INTERFACE = ("0.0.0.0", "::")
+
+Announce = Callable[[dict[str, str]], None]
+
+
+def serve(target: Target | None, interrupt: Interrupt, hosting: Hosting, announce: Announce) -> None:
+    """`announce` is given the addresses, once people can come in."""
+    os.environ |= {"OMP_NUM_THREADS": "1", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    invite, menu = _invite(hosting), offers(target, hosting)
+    previews = {} if hosting.private else {name: rehearse(offer) for name, offer in menu.items()}
+    sys.setswitchinterval(SWITCH_SECONDS)
+    asyncio.run(_host(Hall(menu, hosting, invite), previews, hosting, interrupt, announce))
+
+
+def _invite(hosting: Hosting) -> str:
+    if hosting.private or not (given := os.environ.get(INVITE_VARIABLE)):
+        return "" if is_loopback(hosting.host) else secrets.token_urlsafe(16)
+    if not re.fullmatch(r"[A-Za-z0-9_-]{16,128}", given):
+        raise RlctlError(f"{INVITE_VARIABLE} must have 16 to 128 letters, digits, - or _")
+    return given
+
+
+def _bind(host: str, asked: int | None, usual: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if asked is None:
+        with suppress(OSError):
+            return socket.create_server((host, usual), family=family)
+    try:
+        return socket.create_server((host, asked or 0), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise RlctlError(f"cannot listen on {invites.join(host, asked or usual)}: {cause}") from None
+
+
+async def _host(
+    hall: Hall, previews: dict[str, Scene], hosting: Hosting, interrupt: Interrupt, announce: Announce
+) -> None:
+    host = socket.gethostname() if hosting.host in EVERY_INTERFACE else hosting.host
+    first = next(iter(hall.offers.values()))
+    async with AsyncExitStack() as stack:
+        if first.run:
+            stack.callback(first.run.close)
+        stack.push_async_callback(hall.venue.close)
+        server = grpc_server(hall)
+        with _bind(hosting.host, hosting.grpc_port, GRPC_PORT) as probe:  # gRPC would not say why a port is refused.
+            port = probe.getsockname()[1] if hosting.grpc_port != 0 else 0
+        port = server.add_insecure_port(invites.join(hosting.host, port))
+        await server.start()
+        stack.push_async_callback(server.stop, 1)
+        addresses = {"grpc": invites.join(host, port)}
+        if not hosting.private:
+            addresses |= await _open_page(hall, previews, hosting, host, stack)
+        gc.freeze()  # A full collection would otherwise stop every game while it walks through torch.
+        announce(addresses | {"link": invites.link(host, hall.web_port, port, hall.porter.invite)})
+        stack.callback(asyncio.create_task(_follow_run(first, addresses)).cancel)
+        sweep = Chore(1, hall.sweep)
+        while not interrupt.received:
+            await asyncio.sleep(CHORE_SECONDS)
+            sweep.run_if_due()
+            await hall.venue.thinkers.sweep()
+            await hall.venue.results.flush()
+        for table in list(hall.tables):
+            hall.close(table, Refusal(StatusCode.ABORTED, "the gateway is stopping"), forfeit=False)
+
+
+async def _open_page(
+    hall: Hall, previews: dict[str, Scene], hosting: Hosting, host: str, stack: AsyncExitStack
+) -> dict[str, str]:
+    """And the metrics page. A private gateway has neither, so it starts sooner without their imports."""
+    from aiohttp.web import SockSite
+
+    from rlctl.wire.host import LOOPBACK, serve_metrics
+
+    from .web_door import web_runner
+
+    listener, runner = _bind(hosting.host, hosting.port, WEB_PORT), web_runner(hall, previews)
+    hall.web_port = listener.getsockname()[1]
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    await SockSite(runner, listener).start()
+    return {"web": invites.join(host, hall.web_port), "metrics": invites.join(LOOPBACK, serve_metrics(hall.figures))}
+
+
+async def _follow_run(offer: Offer, addresses: dict[str, str]) -> None:
+    while offer.run:
+        await asyncio.to_thread(offer.run.beat, addresses)
+        await asyncio.to_thread(offer.refresh)
+        await asyncio.sleep(RUN_SECONDS)

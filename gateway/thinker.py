@@ -1,0 +1,76 @@
+"""A process in which opponents think: a thread for each game, so that a quick reply need not wait for a slow one."""
+
+import os
+import shutil
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import grpc
+import numpy as np
+
+from rlctl.arrays import draw_seeds
+from rlctl.errors import RlctlError
+from rlctl.games.base import GameSpec
+from rlctl.players.base import Terms, View
+from rlctl.players.named import Entrant
+from rlctl.storage.agent import AgentFile
+from rlctl.wire import thinker_pb2 as pb
+from rlctl.wire.client import SIZE_OPTIONS
+from rlctl.wire.thinker_pb2_grpc import ThinkerServicer, add_ThinkerServicer_to_server
+
+NICENESS = 10
+PARTING_SECONDS = 2  # For players to stop their outside engines.
+
+
+class Thinker(ThinkerServicer):
+    def __init__(self) -> None:
+        self._making = threading.Lock()  # Two threads that import the same modules can see them half made.
+
+    def Play(self, requests: Iterator[pb.Request], context: grpc.ServicerContext) -> Iterator[pb.Move]:
+        try:
+            if first := next(requests, None):
+                yield from self._moves(first.seat, (request.view for request in requests))
+        except RlctlError as error:
+            context.abort(grpc.StatusCode.ABORTED, str(error))
+
+    def _moves(self, seat: pb.Seat, views: Iterator[pb.View]) -> Iterator[pb.Move]:
+        spec, slots = GameSpec.model_validate_json(seat.spec_json), np.array([seat.number])
+        with self._making:
+            entrant = Entrant(seat.player, AgentFile.from_bytes(seat.agent) if seat.agent else None)
+            player = entrant.maker(spec.name, 0, Terms(seat.seconds or None, seat.simulations or None))(
+                spec, spec.seats
+            )
+        with closing(player):
+            player.reset(slots, draw_seeds(np.random.default_rng(), 1))
+            for view in views:
+                observation = np.frombuffer(view.observation, spec.observation_dtype).reshape(
+                    1, *spec.observation_shape
+                )
+                mask, acting = (np.frombuffer(flags, np.bool_)[None].copy() for flags in (view.mask, view.acting))
+                if acting.any():
+                    yield pb.Move(options=player.act(View(slots, observation.copy(), mask, acting)).action[0].tolist())
+                elif player.watches:
+                    player.act(View(slots, observation.copy(), mask, acting))
+
+
+def main(address: str, most_games: str) -> None:
+    threads = ThreadPoolExecutor(2 * int(most_games))  # A game that has been left may still be finishing a search.
+    os.nice(NICENESS)
+    server = grpc.server(threads, options=SIZE_OPTIONS)
+    add_ThinkerServicer_to_server(Thinker(), server)
+    server.add_insecure_port(address)
+    server.start()
+    sys.stdin.buffer.read()
+    server.stop(None)
+    (parting := threading.Thread(target=threads.shutdown)).start()
+    parting.join(PARTING_SECONDS)
+    shutil.rmtree(Path(address.removeprefix("unix:")).parent, ignore_errors=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

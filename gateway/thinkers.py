@@ -1,0 +1,111 @@
+"""Opponents in games with no clock think in other processes, at low priority, so that no search delays a tick."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+
+import grpc
+
+from rlctl.errors import RlctlError
+from rlctl.games.base import Game, GameSpec
+from rlctl.wire import thinker_pb2 as pb
+from rlctl.wire.client import CHANNEL_OPTIONS
+from rlctl.wire.thinker_pb2_grpc import ThinkerStub
+
+from .opponents import Rival
+
+MOST_PROCESSES = min(max((os.cpu_count() or 1) - 1, 1), 4)
+PARTING_SECONDS = 3
+EAGER = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]
+
+
+class _Process:
+    """It ends when its standard input does, and so with the gateway."""
+
+    def __init__(self, most_games: int) -> None:
+        self.minds: set[Mind] = set()
+        self._folder = tempfile.mkdtemp(prefix="rlctl-")
+        address = f"unix:{self._folder}/thinker"
+        command = [sys.executable, "-P", "-m", f"{__package__}.thinker", address, str(most_games)]
+        self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, process_group=0)
+        self.channel = grpc.aio.insecure_channel(address, [*CHANNEL_OPTIONS, *EAGER])
+
+    async def close(self) -> None:
+        await self.channel.close()
+        try:
+            await asyncio.to_thread(self.child.communicate, timeout=PARTING_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.child.kill()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class Mind:
+    """An opponent, for one game."""
+
+    def __init__(self, process: _Process, seat: pb.Seat) -> None:
+        self._process, self._seat = process, seat.number
+        self._requests: asyncio.Queue[pb.Request | None] = asyncio.Queue()
+        self._requests.put_nowait(pb.Request(seat=seat))
+        self._call = ThinkerStub(process.channel).Play(self._sent(), wait_for_ready=True)
+        process.minds.add(self)
+
+    async def _sent(self) -> AsyncIterator[pb.Request]:
+        while request := await self._requests.get():
+            yield request
+
+    def show(self, game: Game) -> bool:
+        """Give it its own seat's view. Returns whether it then has a move to make."""
+        arrays = {name: getattr(game, name)[0, self._seat] for name in ("observation", "mask", "acting")}
+        self._requests.put_nowait(pb.Request(view={name: array.tobytes() for name, array in arrays.items()}))
+        return bool(arrays["acting"].any())
+
+    async def action(self) -> list[int]:
+        try:
+            return list((await self._call.read()).options)
+        except grpc.aio.AioRpcError as error:
+            raise RlctlError(f"the opponent failed: {error.details()}") from None
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise RlctlError("the opponent's process has died") from None
+
+    def close(self) -> None:
+        self._requests.put_nowait(None)
+        self._call.cancel()
+        self._process.minds.discard(self)
+
+
+class Thinkers:
+    def __init__(self, most_games: int) -> None:
+        self._most_games = most_games
+        self._processes: list[_Process] = []
+
+    def seat(self, rival: Rival, spec: GameSpec, seat: int) -> Mind:
+        """In the process with the fewest games. Processes start as they are needed."""
+        alive = [process for process in self._processes if process.child.poll() is None]
+        if len(alive) < MOST_PROCESSES and all(process.minds for process in alive):
+            alive.append(_Process(self._most_games))
+            self._processes.append(alive[-1])
+        entrant, terms = rival.entrant, rival.opponent.terms
+        request = pb.Seat(
+            player=entrant.name,
+            agent=entrant.agent.to_bytes() if entrant.agent else None,
+            spec_json=spec.model_dump_json(),
+            seconds=terms.seconds,
+            simulations=terms.simulations,
+            number=seat,
+        )
+        return Mind(min(alive, key=lambda process: len(process.minds)), request)
+
+    async def sweep(self) -> None:
+        """A game that still waits for a process that has died must hear of it."""
+        for process in [process for process in self._processes if process.child.poll() is not None]:
+            self._processes.remove(process)
+            await process.close()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(process.close() for process in self._processes))

@@ -1,0 +1,70 @@
+"""What tables share: rooms, thinkers, the thread for games with no clock, and the results."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+
+from rlctl import games
+from rlctl.arena import Arena
+from rlctl.launch.gateway import Hosting
+from rlctl.players.random import RandomPlayer
+from rlctl.scene import Scene
+
+from .bout import Bout
+from .hands import Hands
+from .menu import Offer
+from .opponents import LEVEL, SNAPSHOT, Rival
+from .results import Results
+from .rooms import PausingArena, Rooms, TimedBout
+from .thinkers import Thinkers
+from .turns import TurnBout
+
+PRACTICE_SPEEDS = (1, 0.75, 0.5)
+REHEARSAL_TICKS = 25
+
+
+class Venue:
+    def __init__(self, offers: Iterable[Offer], hosting: Hosting) -> None:
+        self.speeds = list(dict.fromkeys((hosting.speed, *PRACTICE_SPEEDS)))
+        self.results = Results(offers)
+        self.rooms = Rooms()
+        self.thinkers = Thinkers(hosting.max_tables)
+        self._thread = ThreadPoolExecutor(1)
+
+    async def bout(
+        self, offer: Offer, rival: Rival | None, speed: float, hands: Hands, seat: int, show: Callable[[bool], None]
+    ) -> Bout:
+        if offer.spec.tick_seconds:
+            return TimedBout(await self.rooms.find(offer, rival, speed), hands, seat, show)
+        bout = TurnBout(self._thread, hands, seat, show)
+        try:
+            await bout.open(offer, rival, self.thinkers)
+        except BaseException:
+            bout.close()
+            raise
+        return bout
+
+    async def close(self) -> None:
+        await asyncio.gather(self.results.flush(), self.thinkers.close())
+        self._thread.shutdown(wait=False)
+
+
+def rehearse(offer: Offer) -> Scene:
+    """Load all that the game's clock will need, before anyone's ticks could wait for it. Returns a picture of it."""
+    if offer.spec.tick_seconds:
+        for opponent in offer.opponents.values():
+            if opponent.group != SNAPSHOT:
+                with closing(arena := PausingArena(offer, opponent.load())):
+                    arena.game.close()
+    with closing(games.make(offer.table, 1)) as game:
+        easiest = next((each.load() for each in offer.opponents.values() if each.group == LEVEL), None)
+        make = easiest.maker(game.spec) if easiest else RandomPlayer
+        rehearsal = Arena(game, [make(game.spec, game.spec.seats)], np.random.default_rng(0))
+        rehearsal.start(np.zeros(1, np.int64))
+        scene = game.scene(0)
+        while rehearsal.ticks[0] < REHEARSAL_TICKS and not len(rehearsal.tick()):
+            scene = game.scene(0)
+        return scene

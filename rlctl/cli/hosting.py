@@ -1,0 +1,65 @@
+"""The flags with which `play` and `serve` start a gateway, and running one in the foreground."""
+
+import json
+import math
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from rlctl.errors import RlctlError
+
+if TYPE_CHECKING:
+    from rlctl.launch.gateway import Hosting
+    from rlctl.wire.registry import Target
+
+Host = Annotated[str | None, Option(help="Where a gateway listens. Beyond 127.0.0.1, people need its invite link.")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="Its page's. Default: 8470, or any if that is taken.")]
+GrpcPort = Annotated[int | None, Option(min=0, max=65535, help="For windows and programs. Default: 8471, likewise.")]
+MaxTables = Annotated[int | None, Option(min=1, max=4096, help="The most games at once. Default: 256.")]
+Speed = Annotated[float | None, Option(min=0.1, max=20, help="Of games with a clock. Only those at 1 go on record.")]
+
+
+def refuse(why: str, **flags: object) -> None:
+    """If any of these flags was given."""
+    if given := next((name for name, value in flags.items() if value is not None and value is not False), None):
+        raise RlctlError(f"--{given.replace('_', '-')} {why}")
+
+
+def find_run(run: Path | None, learner: str | None, look: bool) -> "Target | None":
+    """A gateway needs no run. With `look`, it takes the live one, as the other services do."""
+    from rlctl.wire.registry import NotLive, Target
+
+    with suppress(NotLive):
+        if run or learner or look:
+            return Target.choose(run, learner)
+    return None
+
+
+def hosting(**flags: Any) -> "Hosting":
+    """Those that are None keep their defaults."""
+    from rlctl.launch.gateway import Hosting
+
+    if flags.get("host") == "":
+        raise RlctlError("--host is empty; 0.0.0.0 means every interface")
+    if math.isnan(flags.get("speed") or 0):
+        raise RlctlError("--speed must be a number, not nan")
+    return Hosting(**{name: value for name, value in flags.items() if value is not None})
+
+
+def host(target: "Target | None", hosting: "Hosting", as_json: bool, then: Callable[[str], object] = str) -> None:
+    """Until Ctrl-C. `then` is given the link."""
+    from rlctl.process import Interrupt, service_module
+
+    def announce(addresses: dict[str, str]) -> None:
+        link = addresses["link"]
+        window = f"'{link}'" if "invite=" in link else addresses["grpc"]
+        lines = f"in a browser  {link}\nin a window   rlctl play GAME --gateway {window}"
+        print(json.dumps(addresses) if as_json else lines, flush=True)
+        print("the gateway is open; Ctrl-C closes it", file=sys.stderr)
+        then(link)
+
+    service_module("gateway").serve(target, Interrupt(), hosting, announce)

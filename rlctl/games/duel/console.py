@@ -1,0 +1,191 @@
+"""What a person who plays the duel sees: the fight, their skill bar and cooldowns, and how to play."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from rlctl import theme
+from rlctl.arrays import Array, Indices
+from rlctl.games.duel import controls, drawing, layout
+from rlctl.games.duel.controls import FAMILIES, READY, RECHARGING
+from rlctl.games.duel.figures import ROLE_COLOURS, SCALE, SEAT_COLOURS, Fighter, Look
+from rlctl.games.duel.rules import fill_masks
+from rlctl.scene import Circle, Control, Layer, Rectangle, Scene, Shape, Target, Text, layer
+from rlctl.theme import BACKGROUND, DIM, GOLD, GREY, WHITE
+
+WIDTH, HEIGHT = 980, 690
+SIDE_TOP, SIDE_SIZE = 84, (188, 496)
+BAR_LEFT, BAR_TOP, SLOT_WIDTH, SLOT_GAP, FIRST_HEIGHT, SECOND_HEIGHT = 12, 598, 116, 4, 64, 20
+RECHARGE_ROWS, ROW_HEIGHT = 14, 32
+NAMEPLATES = drawing.nameplates(WIDTH)
+
+HINDRANCES = {controls.NO_SP: "needs SP", controls.TOO_FAR: "too far", controls.TOO_CLOSE: "too close"}
+SECONDS = round(1 / layout.TICK_SECONDS)  # In ticks.
+
+
+@layer("guide")
+def _guide() -> Iterator[Shape]:
+    left, top = BAR_LEFT + 14, SIDE_TOP
+    yield from theme.panel((BAR_LEFT, top), SIDE_SIZE)
+    yield theme.heading((left, top + 22), "Move")
+    yield from theme.key_cross((left + 37, top + 48), ("w", "a", "s", "d"))
+    yield theme.remark((left + 86, top + 74), "or arrows")
+    yield from theme.keycap((left, top + 106), "shift")
+    yield theme.remark((left + 58, top + 106), "Hold to run")
+    yield theme.heading((left, top + 142), "Fight")
+    for row, family in enumerate(FAMILIES):
+        y = top + 168 + 28 * row
+        yield from theme.keycap((left, y), family.key, ROLE_COLOURS[family.role])
+        yield theme.remark((left + theme.key_width(family.key) + 8, y), family.advice)
+    yield theme.heading((left, top + 400), "Read the ground")
+    for row, (role, words) in enumerate((("damage", "A blow: step out"), ("control", "A stun: guard it"))):
+        at = (left + 11, top + 428 + 30 * row)
+        yield Circle(at, 10, ROLE_COLOURS[role] + "50")
+        yield Circle(at, 10, ROLE_COLOURS[role], stroke=2)
+        yield theme.remark((left + 30, at[1]), words)
+    yield from theme.panel((WIDTH - BAR_LEFT - SIDE_SIZE[0], top), SIDE_SIZE)
+    yield theme.heading((WIDTH - BAR_LEFT - SIDE_SIZE[0] + 14, top + 22), "Recharging")
+
+
+def _slot_left(family: int) -> float:
+    return BAR_LEFT + family * (SLOT_WIDTH + SLOT_GAP)
+
+
+@layer("slot {0}")
+def _slot(family: int, label: str, second: str, state: int, cost: float) -> Iterator[Shape]:
+    (title, key, role, _), left, top = FAMILIES[family], _slot_left(family), BAR_TOP
+    colour, ready = ROLE_COLOURS[role], state == READY
+    fill, edge = (theme.mix(theme.PANEL, colour, 0.17), colour) if ready else (theme.PANEL, theme.RAISED)
+    yield from theme.panel((left, top), (SLOT_WIDTH, FIRST_HEIGHT), fill, edge)
+    yield from theme.keycap((left + 7, top + 18), key, colour if ready else DIM)
+    yield Text((left + 13 + theme.key_width(key), top + 19), title.upper(), 11, colour if ready else DIM, "left")
+    yield Text((left + 8, top + 41), label, 13, WHITE if ready else DIM, "left", max_width=SLOT_WIDTH - 16)
+    note = f"{cost:g} SP" if ready and cost else HINDRANCES.get(state, "")
+    yield Text((left + 8, top + 55), note, 10, drawing.SP_COLOUR if ready else GREY, "left", bold=False)
+    if second:
+        y = top + FIRST_HEIGHT + 13
+        yield Rectangle((left + 7, y - 8), (16, 16), GREY, rounding=4)
+        yield Text((left + 15, y), str(family + 1), 11, BACKGROUND)
+        yield Text((left + 28, y), second, 11, GREY, "left", bold=False, max_width=SLOT_WIDTH - 30)
+
+
+@layer("wait {0}", glides=True)
+def _wait(family: int, twentieths: int, seconds: int) -> Iterator[Shape]:
+    left = _slot_left(family)
+    yield Rectangle((left + 8, BAR_TOP + 53), (SLOT_WIDTH - 46, 4), theme.RAISED)
+    colour = ROLE_COLOURS[FAMILIES[family].role]
+    yield Rectangle((left + 8, BAR_TOP + 53), ((SLOT_WIDTH - 46) * (1 - twentieths / 20), 4), colour)
+    yield Text((left + SLOT_WIDTH - 8, BAR_TOP + 54), f"{seconds} s", 11, WHITE, "right")
+
+
+@layer("recharge {0.label}", glides=True)
+def _recharge(look: Look, seconds: int, cooldown: int) -> Iterator[Shape]:
+    width = SIDE_SIZE[0] - 28
+    yield theme.remark((0, 0), look.label, max_width=width - 36)
+    yield Text((width, 0), f"{seconds} s", 12, WHITE, "right")
+    yield Rectangle((0, 11), (width, 3), theme.RAISED)
+    yield Rectangle((0, 11), (width * max(1 - (seconds - 1) * SECONDS / cooldown, 0), 3), look.colour)
+
+
+@layer("prompt")
+def _prompt(family: int, words: str) -> Iterator[Shape]:
+    key, colour = FAMILIES[family].key, ROLE_COLOURS[FAMILIES[family].role]
+    width = theme.key_width(key) + 9.5 * len(words) + 30
+    yield from theme.panel((-width / 2, -18), (width, 36), BACKGROUND + "e0", colour)
+    yield from theme.keycap((10 - width / 2, -1), key, colour)
+    yield Text((theme.key_width(key) / 2 + 4, 0), words, 15, WHITE)
+
+
+@layer("you", glides=True)
+def _you(seat: int) -> Iterator[Shape]:
+    yield Circle((0, 0), 30, SEAT_COLOURS[seat], stroke=2)
+    yield from theme.shadowed((0, -43), "YOU", 15, WHITE)
+
+
+@layer("ending")
+def _ending(words: str) -> Iterator[Shape]:
+    return theme.shadowed((WIDTH / 2, 112), words, 46, GOLD)
+
+
+@lru_cache(1024)
+def _keys(family: int, first: int, second: int) -> tuple[Control, ...]:
+    (title, key, _, _), left, head = FAMILIES[family], _slot_left(family), layout.SKILL_HEAD
+    upper = Target((left, BAR_TOP), (SLOT_WIDTH, FIRST_HEIGHT))
+    lower = Target((left, BAR_TOP + FIRST_HEIGHT + 3), (SLOT_WIDTH, SECOND_HEIGHT))
+    return (
+        Control(key, title, head, first, target=upper),
+        Control(key, title, head, first, held=True),
+        Control(str(family + 1), f"{title}, second choice", head, second or first, target=lower),
+    )
+
+
+def _advice(me: Fighter, foe: Fighter, theirs: Look | None, ready: Sequence[bool]) -> tuple[int, str] | None:
+    """It goes by what is on the screen, so a feint fools it too."""
+    now = me["clock"]
+    if now < me["status_until"]:
+        return (controls.ESCAPE, "Break out!") if ready[controls.ESCAPE] else None
+    if theirs and theirs.colour == ROLE_COLOURS["control"] and foe["on_target"] and now <= foe["strikes_at"]:
+        return (controls.GUARD, "Guard!") if ready[controls.GUARD] else None
+    return (controls.FINISH, "Finish!") if now < foe["status_until"] and ready[controls.FINISH] else None
+
+
+class Console:
+    """For one batch of duels."""
+
+    def __init__(self, fighters: Array, table: Array, members: Indices, looks: Sequence[Look | None]) -> None:
+        self._fighters = fighters
+        self._table = table
+        self._members = members
+        self._looks = looks
+        self._labels = [look.label if look else "" for look in looks]
+        self._costs, self._cooldowns = table["sp_cost"].tolist(), table["cooldown"].tolist()
+        self._listed = [option for option, cooldown in enumerate(self._cooldowns) if cooldown > SECONDS]
+        self._first, self._ahead = np.zeros(1, np.int64), np.zeros((1, 2), np.int64)
+        self._usable, self._acting = np.zeros((1, 2, layout.OPTIONS), np.bool_), np.zeros((1, 2, 1), np.bool_)
+
+    def scene(self, instance: int, seat: int, ended: bool) -> Scene:
+        fighters = drawing.read(self._fighters[instance])
+        me, foe, now = fighters[seat], fighters[1 - seat], fighters[seat]["clock"]
+        picks, ready_at = self._picks(instance, seat, me), me["ready_at"].tolist()
+        layers = [_guide(), *drawing.stage(fighters, self._looks, WIDTH, seat), *self._recharging(ready_at, now)]
+        toward = round(math.atan2(me["line_y"], me["line_x"]) / math.tau * controls.DIRECTIONS)
+        keys = controls.walking(toward % controls.DIRECTIONS)
+        for family, (first, second, state) in enumerate(picks):
+            layers.append(_slot(family, self._labels[first], self._labels[second], state, self._costs[first]))
+            keys += _keys(family, first, second)
+            if state == RECHARGING:
+                wait = ready_at[first] - now
+                layers.append(_wait(family, 20 * wait // self._cooldowns[first], -(-wait // SECONDS)))
+        if ended:
+            layers.append(_ending(drawing.ending(fighters)))
+        elif advice := _advice(me, foe, self._looks[foe["skill"]], [state == READY for _, _, state in picks]):
+            layers.append(_prompt(*advice).at((WIDTH / 2, BAR_TOP - 48)))
+        elif now < 2 * SECONDS:
+            layers.append(_you(seat).at((WIDTH / 2 + SCALE * me["x"], drawing.MIDDLE + SCALE * me["y"])))
+        help_line = "Each key uses the skill that it shows. 1 to 8 use the one below."
+        return Scene(WIDTH, HEIGHT, BACKGROUND, tuple(layers), keys, NAMEPLATES, self._notice(me, foe), help_line)
+
+    def _picks(self, instance: int, seat: int, me: Fighter) -> list[list[int]]:
+        """A fighter who is busy with a skill is shown what may follow it, since a key pressed now waits for that."""
+        own = self._fighters[instance : instance + 1]
+        self._ahead[0, seat] = 0 if me["clock"] < me["status_until"] else max(me["free_at"] - me["clock"], 0)
+        fill_masks(self._first, own, self._table, self._ahead, self._usable, self._acting)
+        picks: list[list[int]] = controls.choose(
+            own[0], seat, self._table, self._members, self._usable[0, seat]
+        ).tolist()
+        return picks
+
+    def _recharging(self, ready_at: list[int], now: int) -> Iterator[Layer]:
+        waits = sorted((ready_at[option] - now, option) for option in self._listed if ready_at[option] > now)
+        for row, (wait, option) in enumerate(waits[-RECHARGE_ROWS:][::-1]):
+            if look := self._looks[option]:
+                at = (WIDTH - BAR_LEFT - SIDE_SIZE[0] + 14, SIDE_TOP + 48 + ROW_HEIGHT * row)
+                yield _recharge(look, -(-wait // SECONDS), self._cooldowns[option]).at(at)
+
+    @staticmethod
+    def _notice(me: Fighter, foe: Fighter) -> tuple[float, float]:
+        """In the half of the arena that the fighters leave freer."""
+        above, below = (150, 380) if me["clock"] else (76, 446)
+        return WIDTH / 2, above if me["y"] + foe["y"] > 0 else below

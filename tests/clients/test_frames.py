@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from rlctl import games
+from rlctl.arena import Arena
+from rlctl.clients.motion import between
+from rlctl.games.connect6.scene import winning_line
+from rlctl.players.random import RandomPlayer
+from rlctl.scene import Circle, Layer, Line, Scene
+from rlctl.wire import gateway_pb2 as pb
+from rlctl.wire.scenes import Decoder, Encoder
+
+
+def scenes(name, ticks):
+    game = games.make({"name": name}, 1)
+    arena = Arena(game, [RandomPlayer(game.spec, game.spec.seats)], np.random.default_rng(1))
+    arena.start(np.zeros(1, np.int64))
+    while arena.running[0] and arena.ticks[0] < ticks:
+        yield game, game.scene_for(0, 0)
+        arena.tick()
+
+
+@pytest.mark.parametrize("name", [*games.BUILT_IN, "FrozenLake-v1"])
+def test_a_stream_of_changes_gives_every_scene_with_its_targets(name):
+    encoder, decoder, head = Encoder(), Decoder(), pb.Frame(canvas={}).SerializeToString()
+    for game, scene in scenes(name, 150):
+        layers, targets = scene.layers(), [control.target for control in scene.controls if control.target]
+        whole = Decoder().decode(pb.Frame.FromString(head + Encoder().encode(layers, targets)))
+        assert decoder.decode(pb.Frame.FromString(head + encoder.encode(layers, targets))) == whole
+        assert [list(map(type, layer.shapes)) for layer in whole.layers()] == [
+            list(map(type, a.shapes)) for a in layers
+        ]
+        assert len({layer.name for layer in layers}) == len(layers)
+        assert np.allclose([t.corner + t.size for t in decoder.targets], [t.corner + t.size for t in targets])
+        assert targets and all(control.option < game.spec.heads[control.head].size for control in scene.controls)
+    assert not pb.Frame.FromString(encoder.encode(layers, targets)).layers
+
+
+def test_a_duellist_is_shown_nothing_that_the_opponent_hides():
+    for game, scene in scenes("duel", 200):
+        kept = game.fighters.copy()
+        game.fighters[0, 1]["sp"], game.fighters[0, 1]["ready_at"] = 1, 9999
+        assert game.scene_for(0, 0) == scene
+        game.fighters[:] = kept
+
+
+def test_only_gliding_layers_lie_between_two_scenes():
+    def scene(at, *more):
+        shapes = (Circle((at, 0), at, "#ffffff"), Line(((0, 0), (at, at)), "#ffffff"), *more)
+        return Scene(9, 9, "#000000", (Layer("glides", shapes, True, (at, 0)), Layer("jumps", shapes, False, (at, 0))))
+
+    new = Circle((1, 1), 1, "#ffffff")
+    glides, jumps = between(scene(0), scene(8, new), 0.25).layers()
+    assert (glides, jumps) == (scene(2, new).layers()[0], scene(8, new).layers()[1])
+
+
+def test_a_winning_line_does_not_wrap_round_the_board():
+    assert winning_line(set(range(16, 22)), 18, 19) == []
+    assert winning_line({0, *range(18, 140, 18)}, 54, 19) == list(range(18, 140, 18))

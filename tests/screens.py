@@ -1,0 +1,110 @@
+"""The two real clients, worked as a person would: a pygame window on a virtual screen, and headless Chromium."""
+
+import io
+import os
+import subprocess
+from contextlib import contextmanager
+
+from harness import COMMAND, until
+from PIL import Image, ImageGrab
+from playwright.sync_api import sync_playwright
+from tables import program
+
+ARROWS = ("up", "down", "left", "right")
+QUIET_CHROMIUM = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+)
+
+
+@contextmanager
+def virtual_screen():
+    """Yields its DISPLAY."""
+    program("xdotool")
+    command = [program("Xvfb"), "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET_CHROMIUM)
+
+
+class Window:
+    """On that screen, it has its scene's own size."""
+
+    def __init__(self, display, *arguments):
+        self._display = display
+        self._environment = os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        self.process = subprocess.Popen([*COMMAND, *map(str, arguments)], env=self._environment, **pipes)
+        self._id = until(self._find)[-1]
+        self._do("windowfocus", "--sync", self._id)
+
+    def _find(self):
+        assert self.process.poll() is None, self.process.communicate()
+        return self._do("search", "--onlyvisible", "--pid", self.process.pid).split()
+
+    def _do(self, *words):
+        return subprocess.run(
+            ["xdotool", *map(str, words)], env=self._environment, capture_output=True, text=True
+        ).stdout
+
+    def key(self, name, down):
+        symbol = name.capitalize() if name in ARROWS else {"enter": "Return", "esc": "Escape"}.get(name, name)
+        self._do("keydown" if down else "keyup", symbol)
+
+    def click(self, x, y):
+        self._do("mousemove", "--window", self._id, round(x), round(y), "click", 1)
+
+    def picture(self):
+        place = dict(line.split("=") for line in self._do("getwindowgeometry", "--shell", self._id).split())
+        x, y, width, height = (int(place[name]) for name in ("X", "Y", "WIDTH", "HEIGHT"))
+        return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self._display)
+
+    def close(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+class Page:
+    def __init__(self, browser, link):
+        self.page = browser.new_page(viewport={"width": 1100, "height": 800})
+        self.page.set_default_timeout(90_000)
+        self.errors, self.requests = [], []
+        self.page.on("pageerror", lambda error: self.errors.append(error))
+        self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(link)
+        self.screen = self.page.locator("#screen")
+        self.scene_width = None
+
+    def start(self, game, opponent, person):
+        self.page.click(f"#games [value={game}]")
+        if opponent:
+            self.page.select_option("#others", opponent)
+        self.page.fill("#person", person)
+        self.page.click("#play")
+        self.screen.wait_for()
+
+    def key(self, name, down):
+        symbol = f"Arrow{name.capitalize()}" if name in ARROWS else {"enter": "Enter", "esc": "Escape"}.get(name, name)
+        (self.page.keyboard.down if down else self.page.keyboard.up)(symbol)
+
+    def click(self, x, y):
+        box = self.screen.bounding_box()
+        scale = box["width"] / self.scene_width
+        self.page.mouse.click(box["x"] + x * scale, box["y"] + y * scale)
+
+    def picture(self):
+        return Image.open(io.BytesIO(self.screen.screenshot())).convert("RGB")
+
+    def close(self):
+        self.page.context.close()
