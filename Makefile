@@ -25,10 +25,11 @@ bench: .venv/.installed .venv-peers/.installed
 	$(BIN)/python -m benchmarks.cluster
 	$(BIN)/python -m benchmarks.replay
 	$(BIN)/python -m benchmarks.duel_game
+	$(BIN)/python -m benchmarks.gateway
 
 protos: .venv-protos/.installed
 	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --python_out=. --pyi_out=. protos/*.proto
-	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --grpc_python_out=. protos/control.proto
+	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --grpc_python_out=. $(shell grep -l ^service protos/*.proto)
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

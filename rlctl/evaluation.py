@@ -2,7 +2,7 @@
 
 import functools
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -51,11 +51,15 @@ class Lineup:
             records.write(save, self.game, results.records(self._names))
         return {"game": self.spec.name, "seed": self.seed, **results.summary()}
 
-    def scenes(self) -> Iterator[Scene]:
-        """One game, tick by tick."""
-        with closing(games.make(self.game, 1)) as game:
-            arena = matches.Round(game, self.makers, np.random.default_rng(self.seed)).arena
-            yield game.scene(0)
+    def scenes(self, linger: Callable[[], object] = lambda: None) -> Generator[Scene, None, None]:
+        """One game, tick by tick. `linger` is called after the last, while the game is still open."""
+        names = [Path(name).name.removesuffix(".safetensors") for name in self._names]
+        with (
+            closing(games.make(self.game, 1)) as game,
+            closing(matches.Round(game, self.makers, np.random.default_rng(self.seed)).arena) as arena,
+        ):
+            yield game.scene(0).named(names)
             while arena.running[0]:
                 arena.tick()
-                yield game.scene(0)
+                yield game.scene(0).named(names)
+            linger()

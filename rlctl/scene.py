@@ -7,13 +7,14 @@ import functools
 import importlib.util
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
-from typing import Literal, NamedTuple, ParamSpec, cast
+from typing import Any, Literal, NamedTuple, ParamSpec, cast
 
 Point = tuple[float, float]
 Arguments = ParamSpec("Arguments")
 
-LAYERS_REMEMBERED = 1024  # By each function that draws one.
+LAYERS_REMEMBERED = 2048  # By each function that draws one.
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,18 +137,11 @@ class Scene:
     seconds: float | None = None  # How long it should stay, in a game with no clock.
 
     def layers(self, nameplates: bool = True) -> list[Layer]:
-        """All that there is to paint. Each run of loose shapes becomes a layer."""
+        """All that there is to paint. Each run of loose shapes of one kind becomes a layer."""
         layers: list[Layer] = []
-        loose: list[Shape] = []
-        for part in (*self.shapes, *(self.nameplates if nameplates else ()), None):
-            if part is not None and not isinstance(part, Layer):
-                loose.append(part)
-                continue
-            if loose:
-                layers.append(Layer(f"#{len(layers)}", tuple(loose)))
-                loose = []
-            if part is not None:
-                layers.append(part)
+        for kind, run in groupby(self.shapes + self.nameplates if nameplates else self.shapes, type):
+            parts: Any = run
+            layers += parts if kind is Layer else [Layer(f"#{len(layers)}", tuple(parts))]
         return layers
 
     def named(self, names: Sequence[str]) -> "Scene":

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-SERVICES = ("actor", "evaluator", "learner", "replay_server")
+SERVICES = ("actor", "evaluator", "gateway", "learner", "replay_server")
 
 
 def imports(folder):

@@ -157,10 +157,12 @@ class PoolEntry(_message.Message):
     def __init__(self, name: _Optional[str] = ..., policy: _Optional[str] = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class SnapshotName(_message.Message):
-    __slots__ = ("name",)
+    __slots__ = ("name", "policy")
     NAME_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
     name: str
-    def __init__(self, name: _Optional[str] = ...) -> None: ...
+    policy: str
+    def __init__(self, name: _Optional[str] = ..., policy: _Optional[str] = ...) -> None: ...
 
 class Snapshot(_message.Message):
     __slots__ = ("name", "agent")
@@ -228,3 +230,35 @@ class Record(_message.Message):
     games: int
     points: float
     def __init__(self, name: _Optional[str] = ..., games: _Optional[int] = ..., points: _Optional[float] = ...) -> None: ...
+
+class PersonsGame(_message.Message):
+    __slots__ = ("id", "game", "person", "opponent", "opponent_elo", "seat", "outcome", "score", "ticks", "blind", "time")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    PERSON_FIELD_NUMBER: _ClassVar[int]
+    OPPONENT_FIELD_NUMBER: _ClassVar[int]
+    OPPONENT_ELO_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    TICKS_FIELD_NUMBER: _ClassVar[int]
+    BLIND_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    game: str
+    person: str
+    opponent: str
+    opponent_elo: float
+    seat: int
+    outcome: int
+    score: float
+    ticks: int
+    blind: bool
+    time: float
+    def __init__(self, id: _Optional[str] = ..., game: _Optional[str] = ..., person: _Optional[str] = ..., opponent: _Optional[str] = ..., opponent_elo: _Optional[float] = ..., seat: _Optional[int] = ..., outcome: _Optional[int] = ..., score: _Optional[float] = ..., ticks: _Optional[int] = ..., blind: bool = ..., time: _Optional[float] = ...) -> None: ...
+
+class PeoplesGames(_message.Message):
+    __slots__ = ("games",)
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    games: _containers.RepeatedCompositeFieldContainer[PersonsGame]
+    def __init__(self, games: _Optional[_Iterable[_Union[PersonsGame, _Mapping]]] = ...) -> None: ...

@@ -487,3 +487,76 @@ class Learner(object):
             timeout,
             metadata,
             _registered_method=True)
+
+
+class EvaluatorStub(object):
+    """Missing associated documentation comment in .proto file."""
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.RecordGames = channel.unary_unary(
+                '/rlctl.Evaluator/RecordGames',
+                request_serializer=rlctl_dot_wire_dot_control__pb2.PeoplesGames.SerializeToString,
+                response_deserializer=rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
+                _registered_method=True)
+
+
+class EvaluatorServicer(object):
+    """Missing associated documentation comment in .proto file."""
+
+    def RecordGames(self, request, context):
+        """A gateway's. A game that is sent twice counts once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_EvaluatorServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'RecordGames': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecordGames,
+                    request_deserializer=rlctl_dot_wire_dot_control__pb2.PeoplesGames.FromString,
+                    response_serializer=rlctl_dot_wire_dot_control__pb2.Nothing.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'rlctl.Evaluator', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('rlctl.Evaluator', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Evaluator(object):
+    """Missing associated documentation comment in .proto file."""
+
+    @staticmethod
+    def RecordGames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rlctl.Evaluator/RecordGames',
+            rlctl_dot_wire_dot_control__pb2.PeoplesGames.SerializeToString,
+            rlctl_dot_wire_dot_control__pb2.Nothing.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

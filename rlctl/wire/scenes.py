@@ -13,19 +13,26 @@ ALIGNS: tuple[Literal["center", "left", "right"], ...] = ("center", "left", "rig
 def _encode_shape(shape: Shape) -> pb.Shape:
     match shape:
         case Rectangle(corner, size, colour, rounding, stroke):
-            return pb.Shape(kind="RECTANGLE", points=corner + size, size=rounding, colour=colour, stroke=stroke)
+            return pb.Shape(kind=pb.Shape.RECTANGLE, points=corner + size, size=rounding, colour=colour, stroke=stroke)
         case Circle(centre, radius, colour, stroke):
-            return pb.Shape(kind="CIRCLE", points=centre, size=radius, colour=colour, stroke=stroke)
+            return pb.Shape(kind=pb.Shape.CIRCLE, points=centre, size=radius, colour=colour, stroke=stroke)
         case Polygon(points, colour, stroke) | Line(points, colour, stroke):
-            kind = "LINE" if isinstance(shape, Line) else "POLYGON"
+            kind = pb.Shape.LINE if isinstance(shape, Line) else pb.Shape.POLYGON
             return pb.Shape(kind=kind, points=chain(*points), colour=colour, stroke=stroke)
         case Text(at, text, height, colour, align, bold, width):
             side = align.upper()
             return pb.Shape(
-                kind="TEXT", points=at, size=height, colour=colour, text=text, align=side, bold=bold, max_width=width
+                kind=pb.Shape.TEXT,
+                points=at,
+                size=height,
+                colour=colour,
+                text=text,
+                align=side,
+                bold=bold,
+                max_width=width,
             )
         case Picture(corner, size, png):
-            return pb.Shape(kind="PICTURE", points=corner + size, png=png)
+            return pb.Shape(kind=pb.Shape.PICTURE, points=corner + size, png=png)
 
 
 def _pairs(numbers: Sequence[float]) -> tuple[Point, ...]:
@@ -81,7 +88,7 @@ class Encoder:
             self._targets = targets
             parts.append(_encode_targets(targets))
         shifts = [number for each in layers for number in each.shift]
-        return b"".join([pb.Frame(stack=[each.name for each in layers], shifts=shifts).SerializeToString(), *parts])
+        return b"".join([pb.Frame(stack=[*now], shifts=shifts).SerializeToString(), *parts])
 
 
 class Decoder:

@@ -40,6 +40,7 @@ def test_a_duellist_is_shown_nothing_that_the_opponent_hides():
     for game, scene in scenes("duel", 200):
         kept = game.fighters.copy()
         game.fighters[0, 1]["sp"], game.fighters[0, 1]["ready_at"] = 1, 9999
+        game.reset(np.zeros(0, np.int64), np.zeros(0, np.uint64))  # Resets nothing, but looks at the fighters anew.
         assert game.scene_for(0, 0) == scene
         game.fighters[:] = kept
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,19 +11,21 @@ from rlctl import theme
 from rlctl.arrays import Array, Indices
 from rlctl.games.duel import controls, drawing, layout
 from rlctl.games.duel.controls import FAMILIES, READY, RECHARGING
+from rlctl.games.duel.drawing import SECOND
 from rlctl.games.duel.figures import ROLE_COLOURS, SCALE, SEAT_COLOURS, Fighter, Look
 from rlctl.games.duel.rules import fill_masks
-from rlctl.scene import Circle, Control, Layer, Rectangle, Scene, Shape, Target, Text, layer
+from rlctl.scene import Circle, Control, Layer, Point, Rectangle, Scene, Shape, Target, Text, layer
 from rlctl.theme import BACKGROUND, DIM, GOLD, GREY, WHITE
 
 WIDTH, HEIGHT = 980, 690
 SIDE_TOP, SIDE_SIZE = 84, (188, 496)
 BAR_LEFT, BAR_TOP, SLOT_WIDTH, SLOT_GAP, FIRST_HEIGHT, SECOND_HEIGHT = 12, 598, 116, 4, 64, 20
-RECHARGE_ROWS, ROW_HEIGHT = 14, 32
+LIST_LEFT, LIST_TOP, RECHARGE_ROWS, ROW_HEIGHT = WIDTH - BAR_LEFT - SIDE_SIZE[0] + 14, SIDE_TOP + 48, 14, 32
+LISTING_TICKS = 5  # The list of cooldowns is brought up to date this often, and when one starts.
+HELP = "Each key uses the skill that it shows. 1 to 8 use the one below."
 NAMEPLATES = drawing.nameplates(WIDTH)
 
 HINDRANCES = {controls.NO_SP: "needs SP", controls.TOO_FAR: "too far", controls.TOO_CLOSE: "too close"}
-SECONDS = round(1 / layout.TICK_SECONDS)  # In ticks.
 
 
 @layer("guide")
@@ -46,7 +49,7 @@ def _guide() -> Iterator[Shape]:
         yield Circle(at, 10, ROLE_COLOURS[role], stroke=2)
         yield theme.remark((left + 30, at[1]), words)
     yield from theme.panel((WIDTH - BAR_LEFT - SIDE_SIZE[0], top), SIDE_SIZE)
-    yield theme.heading((WIDTH - BAR_LEFT - SIDE_SIZE[0] + 14, top + 22), "Recharging")
+    yield theme.heading((LIST_LEFT, top + 22), "Recharging")
 
 
 def _slot_left(family: int) -> float:
@@ -86,7 +89,7 @@ def _recharge(look: Look, seconds: int, cooldown: int) -> Iterator[Shape]:
     yield theme.remark((0, 0), look.label, max_width=width - 36)
     yield Text((width, 0), f"{seconds} s", 12, WHITE, "right")
     yield Rectangle((0, 11), (width, 3), theme.RAISED)
-    yield Rectangle((0, 11), (width * max(1 - (seconds - 1) * SECONDS / cooldown, 0), 3), look.colour)
+    yield Rectangle((0, 11), (width * max(1 - (seconds - 1) * SECOND / cooldown, 0), 3), look.colour)
 
 
 @layer("prompt")
@@ -109,7 +112,7 @@ def _ending(words: str) -> Iterator[Shape]:
     return theme.shadowed((WIDTH / 2, 112), words, 46, GOLD)
 
 
-@lru_cache(1024)
+@cache
 def _keys(family: int, first: int, second: int) -> tuple[Control, ...]:
     (title, key, _, _), left, head = FAMILIES[family], _slot_left(family), layout.SKILL_HEAD
     upper = Target((left, BAR_TOP), (SLOT_WIDTH, FIRST_HEIGHT))
@@ -123,69 +126,92 @@ def _keys(family: int, first: int, second: int) -> tuple[Control, ...]:
 
 def _advice(me: Fighter, foe: Fighter, theirs: Look | None, ready: Sequence[bool]) -> tuple[int, str] | None:
     """It goes by what is on the screen, so a feint fools it too."""
-    now = me["clock"]
-    if now < me["status_until"]:
+    now = me.clock
+    if now < me.status_until:
         return (controls.ESCAPE, "Break out!") if ready[controls.ESCAPE] else None
-    if theirs and theirs.colour == ROLE_COLOURS["control"] and foe["on_target"] and now <= foe["strikes_at"]:
+    if theirs and theirs.colour == ROLE_COLOURS["control"] and foe.on_target and now <= foe.strikes_at:
         return (controls.GUARD, "Guard!") if ready[controls.GUARD] else None
-    return (controls.FINISH, "Finish!") if now < foe["status_until"] and ready[controls.FINISH] else None
+    return (controls.FINISH, "Finish!") if now < foe.status_until and ready[controls.FINISH] else None
+
+
+def _notice(me: Fighter, foe: Fighter) -> Point:
+    """In the half of the arena that the fighters leave freer."""
+    above, below = (150, 380) if me.clock else (76, 446)
+    return WIDTH / 2, above if me.y + foe.y > 0 else below
+
+
+class _Bar(NamedTuple):
+    """The skill bar, for one set of picks."""
+
+    layers: list[Layer]
+    keys: tuple[Control, ...]
+    ready: list[bool]
+    recharging: list[tuple[int, int]]  # Families, and the options that they wait for.
 
 
 class Console:
-    """For one batch of duels."""
+    """For one batch of duels. A gateway asks for thousands of scenes a second, so little is worked out twice."""
 
     def __init__(self, fighters: Array, table: Array, members: Indices, looks: Sequence[Look | None]) -> None:
         self._fighters = fighters
+        self._ready_at = fighters["ready_at"]
         self._table = table
         self._members = members
         self._looks = looks
         self._labels = [look.label if look else "" for look in looks]
         self._costs, self._cooldowns = table["sp_cost"].tolist(), table["cooldown"].tolist()
-        self._listed = [option for option, cooldown in enumerate(self._cooldowns) if cooldown > SECONDS]
-        self._first, self._ahead = np.zeros(1, np.int64), np.zeros((1, 2), np.int64)
-        self._usable, self._acting = np.zeros((1, 2, layout.OPTIONS), np.bool_), np.zeros((1, 2, 1), np.bool_)
+        self._picks: Array | None = None
+        self._bar = lru_cache(128)(self._make_bar)
+        self._recharging = lru_cache(2 * len(fighters))(self._list_recharging)
+
+    def forget(self) -> None:
+        """The fighters have changed."""
+        self._picks = None
 
     def scene(self, instance: int, seat: int, ended: bool) -> Scene:
         fighters = drawing.read(self._fighters[instance])
-        me, foe, now = fighters[seat], fighters[1 - seat], fighters[seat]["clock"]
-        picks, ready_at = self._picks(instance, seat, me), me["ready_at"].tolist()
-        layers = [_guide(), *drawing.stage(fighters, self._looks, WIDTH, seat), *self._recharging(ready_at, now)]
-        toward = round(math.atan2(me["line_y"], me["line_x"]) / math.tau * controls.DIRECTIONS)
-        keys = controls.walking(toward % controls.DIRECTIONS)
-        for family, (first, second, state) in enumerate(picks):
-            layers.append(_slot(family, self._labels[first], self._labels[second], state, self._costs[first]))
-            keys += _keys(family, first, second)
-            if state == RECHARGING:
-                wait = ready_at[first] - now
-                layers.append(_wait(family, 20 * wait // self._cooldowns[first], -(-wait // SECONDS)))
+        me, foe, ready_at = fighters[seat], fighters[1 - seat], self._ready_at[instance, seat]
+        self._picks = self._pick() if self._picks is None else self._picks
+        bar = self._bar(self._picks[instance, seat].tobytes())
+        layers = [_guide(), *drawing.stage(fighters, self._looks, WIDTH, seat), *bar.layers]
+        layers += self._recharging(ready_at.tobytes(), me.clock - me.clock % LISTING_TICKS)
+        for family, option in bar.recharging:
+            wait = int(ready_at[option]) - me.clock
+            layers.append(_wait(family, 20 * wait // self._cooldowns[option], -(-wait // SECOND)))
         if ended:
             layers.append(_ending(drawing.ending(fighters)))
-        elif advice := _advice(me, foe, self._looks[foe["skill"]], [state == READY for _, _, state in picks]):
+        elif advice := _advice(me, foe, self._looks[foe.skill], bar.ready):
             layers.append(_prompt(*advice).at((WIDTH / 2, BAR_TOP - 48)))
-        elif now < 2 * SECONDS:
-            layers.append(_you(seat).at((WIDTH / 2 + SCALE * me["x"], drawing.MIDDLE + SCALE * me["y"])))
-        help_line = "Each key uses the skill that it shows. 1 to 8 use the one below."
-        return Scene(WIDTH, HEIGHT, BACKGROUND, tuple(layers), keys, NAMEPLATES, self._notice(me, foe), help_line)
+        elif me.clock < 2 * SECOND:
+            layers.append(_you(seat).at((WIDTH / 2 + SCALE * me.x, drawing.MIDDLE + SCALE * me.y)))
+        toward = round(math.atan2(me.line_y, me.line_x) / math.tau * controls.DIRECTIONS)
+        keys = bar.keys + controls.walking(toward % controls.DIRECTIONS)
+        return Scene(WIDTH, HEIGHT, BACKGROUND, tuple(layers), keys, NAMEPLATES, _notice(me, foe), HELP)
 
-    def _picks(self, instance: int, seat: int, me: Fighter) -> list[list[int]]:
+    def _pick(self) -> Array:
         """A fighter who is busy with a skill is shown what may follow it, since a key pressed now waits for that."""
-        own = self._fighters[instance : instance + 1]
-        self._ahead[0, seat] = 0 if me["clock"] < me["status_until"] else max(me["free_at"] - me["clock"], 0)
-        fill_masks(self._first, own, self._table, self._ahead, self._usable, self._acting)
-        picks: list[list[int]] = controls.choose(
-            own[0], seat, self._table, self._members, self._usable[0, seat]
-        ).tolist()
-        return picks
+        fighters, now = self._fighters, self._fighters["clock"]
+        ahead = np.maximum(fighters["free_at"] - now, 0, dtype=np.int64) * (now >= fighters["status_until"])
+        usable = np.zeros((*fighters.shape, layout.OPTIONS), np.bool_)
+        fill_masks(np.arange(len(fighters)), fighters, self._table, ahead, usable, usable.copy())
+        return controls.choose(fighters, self._table, self._members, usable)
 
-    def _recharging(self, ready_at: list[int], now: int) -> Iterator[Layer]:
-        waits = sorted((ready_at[option] - now, option) for option in self._listed if ready_at[option] > now)
-        for row, (wait, option) in enumerate(waits[-RECHARGE_ROWS:][::-1]):
-            if look := self._looks[option]:
-                at = (WIDTH - BAR_LEFT - SIDE_SIZE[0] + 14, SIDE_TOP + 48 + ROW_HEIGHT * row)
-                yield _recharge(look, -(-wait // SECONDS), self._cooldowns[option]).at(at)
+    def _make_bar(self, picks: bytes) -> _Bar:
+        keys: tuple[Control, ...] = ()
+        layers, ready, recharging = [], [], []
+        for family in range(len(FAMILIES)):
+            first, second, state = picks[3 * family : 3 * family + 3]
+            layers.append(_slot(family, self._labels[first], self._labels[second], state, self._costs[first]))
+            keys += _keys(family, first, second)
+            ready.append(state == READY)
+            recharging += [(family, first)] * (state == RECHARGING)
+        return _Bar(layers, keys, ready, recharging)
 
-    @staticmethod
-    def _notice(me: Fighter, foe: Fighter) -> tuple[float, float]:
-        """In the half of the arena that the fighters leave freer."""
-        above, below = (150, 380) if me["clock"] else (76, 446)
-        return WIDTH / 2, above if me["y"] + foe["y"] > 0 else below
+    def _list_recharging(self, ready_at: bytes, now: int) -> list[Layer]:
+        times = enumerate(memoryview(ready_at).cast("i"))
+        waits = [(at - now, option) for option, at in times if at > now and self._cooldowns[option] > SECOND]
+        return [
+            _recharge(look, -(-wait // SECOND), self._cooldowns[option]).at((LIST_LEFT, LIST_TOP + ROW_HEIGHT * row))
+            for row, (wait, option) in enumerate(sorted(waits, reverse=True)[:RECHARGE_ROWS])
+            if (look := self._looks[option])
+        ]

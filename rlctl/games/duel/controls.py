@@ -82,9 +82,8 @@ def _hindrance(me: np.void, skill: np.void, wait: int) -> int:
 
 
 @kernel
-def choose(fighters: Array, seat: int, skills: Array, members: Indices, usable: Flags) -> Indices:
+def _choose_for(me: np.void, skills: Array, members: Indices, usable: Flags, picks: Array) -> None:
     """For each family: its first and second usable options, and the first's state. With none, the nearest to it."""
-    me, picks = fighters[seat], np.zeros((len(members), 3), np.int64)
     for family, pick in enumerate(picks):
         nearest = math.inf
         for option in members[family]:
@@ -98,6 +97,15 @@ def choose(fighters: Array, seat: int, skills: Array, members: Indices, usable: 
                 nearest, pick[0], pick[2] = distance, option, state
             elif state == READY:
                 pick[1] = option
+
+
+@kernel
+def choose(fighters: Array, skills: Array, members: Indices, usable: Flags) -> Array:
+    """Every fighter's picks, as bytes: [instances, seats, families, 3]."""
+    picks = np.zeros((len(fighters), 2, len(members), 3), np.uint8)
+    for i in range(len(fighters)):
+        for seat in range(2):
+            _choose_for(fighters[i, seat], skills, members, usable[i, seat], picks[i, seat])
     return picks
 
 

@@ -1,6 +1,7 @@
 """A duel as a scene: the arena, the two fighters, and their bars."""
 
 import math
+import struct
 from collections.abc import Iterator, Sequence
 
 from rlctl import theme
@@ -13,10 +14,10 @@ from rlctl.theme import BACKGROUND, WHITE
 WIDTH, HEIGHT = 580, 596
 MIDDLE = 330  # The arena's centre, from the top.
 MARGIN, CLOCK_ROOM = 14, 52
+SECOND = round(1 / layout.TICK_SECONDS)  # In ticks.
 
 NAMES = ("BLUE", "RED")
 FLOOR, MARKING, WALL, SP_COLOUR = "#222940", "#2e3756", "#4b5778", "#e6c75f"
-FIELDS = layout.FIGHTER.names or ()
 
 
 @layer("arena")
@@ -51,10 +52,14 @@ def _bar(seat: int, width: int, top: float, height: float, share: float, colour:
     return Polygon(((near, top), (far, top), (far + slant, top + height), (near + slant, top + height)), colour)
 
 
-@layer("hp {0}", glides=True)
-def _hp(seat: int, width: int, hp: int, before: int) -> Iterator[Shape]:
+@layer("lost {0}", glides=True)
+def _lost(seat: int, width: int, hp_before: int) -> Iterator[Shape]:
     yield _bar(seat, width, 32, 19, 1, theme.RAISED)
-    yield _bar(seat, width, 32, 19, before / layout.MAX_HP, WHITE if before > hp else theme.RAISED)
+    yield _bar(seat, width, 32, 19, max(hp_before - 3, 0) / layout.MAX_HP, WHITE if hp_before > 3 else theme.RAISED)
+
+
+@layer("hp {0}", glides=True)
+def _hp(seat: int, width: int, hp: int) -> Iterator[Shape]:
     yield _bar(seat, width, 32, 19, hp / layout.MAX_HP, SEAT_COLOURS[seat] if hp else theme.RAISED)
     yield _bar(seat, width, 32, 6, hp / layout.MAX_HP, "#ffffff38" if hp else theme.RAISED)
     yield Text((width / 2 + CLOCK_ROOM * (2 * seat - 1), 18), str(hp), 14, WHITE, "left" if seat else "right")
@@ -69,21 +74,33 @@ def _sp(seat: int, width: int, sp: int) -> Iterator[Shape]:
 
 
 @layer("clock")
-def _clock(seconds: int) -> Iterator[Shape]:
-    yield from theme.panel((-42, 18), (84, 42))
-    yield Text((0, 39), f"{seconds // 60}:{seconds % 60:02}", 24, WHITE if seconds > 10 else theme.RED)
+def _clock(middle: float, seconds: int) -> Iterator[Shape]:
+    yield from theme.panel((middle - 42, 18), (84, 42))
+    yield Text((middle, 39), f"{seconds // 60}:{seconds % 60:02}", 24, WHITE if seconds > 10 else theme.RED)
 
 
-def read(fighters: Array) -> list[Fighter]:
-    return [dict(zip(FIELDS, values, strict=True)) for values in fighters.tolist()]
+def _record_format() -> struct.Struct:
+    """Unpacking a record's bytes is several times quicker than asking numpy for its fields."""
+    codes, end, fields = "=", 0, layout.FIGHTER.fields
+    assert fields
+    for name in Fighter._fields:
+        kind, offset = fields[name][:2]
+        codes, end = f"{codes}{offset - end}x{kind.char}", offset + kind.itemsize
+    return struct.Struct(f"{codes}{layout.FIGHTER.itemsize - end}x")
+
+
+RECORD = _record_format()
+
+
+def read(records: Array) -> list[Fighter]:
+    return list(map(Fighter._make, RECORD.iter_unpack(records.tobytes())))
 
 
 def stage(fighters: Sequence[Fighter], looks: Sequence[Look | None], width: int, viewer: int | None) -> list[Layer]:
     """`looks` has each option of the skill head. A `viewer` sees no SP but their own."""
-    middle, now = width / 2, fighters[0]["clock"]
+    middle, now = width / 2, fighters[0].clock
     seen = [
-        (me, seat, looks[me["skill"]], (middle + SCALE * me["x"], MIDDLE + SCALE * me["y"]))
-        for seat, me in enumerate(fighters)
+        (me, seat, looks[me.skill], (middle + SCALE * me.x, MIDDLE + SCALE * me.y)) for seat, me in enumerate(fighters)
     ]
     layers = [_arena().at((middle, MIDDLE))]
     for each in seen:
@@ -91,11 +108,11 @@ def stage(fighters: Sequence[Fighter], looks: Sequence[Look | None], width: int,
     for each in seen:
         layers += figures.figure(*each)
     for seat, me in enumerate(fighters):
-        lost = me["hit_for"] if now - me["hit_at"] <= LINGER // 2 else 0
-        layers.append(_hp(seat, width, me["hp"], min(me["hp"] + lost, layout.MAX_HP)))
+        lost = me.hit_for if now - me.hit_at <= LINGER // 2 else 0
+        layers += _lost(seat, width, min(me.hp + lost, layout.MAX_HP)), _hp(seat, width, me.hp)
         if viewer in (None, seat):
-            layers.append(_sp(seat, width, int(me["sp"])))
-    layers.append(_clock(math.ceil(round((layout.TIME_LIMIT - now) * layout.TICK_SECONDS, 6))).at((middle, 0)))
+            layers.append(_sp(seat, width, int(me.sp)))
+    layers.append(_clock(middle, -((now - layout.TIME_LIMIT) // SECOND)))
     for each in seen:
         layers += figures.callouts(*each)
     return layers
@@ -110,7 +127,7 @@ def nameplates(width: int) -> tuple[Text, ...]:
 
 
 def ending(fighters: Sequence[Fighter]) -> str:
-    return "TIME" if all(me["hp"] for me in fighters) else "K.O."
+    return "TIME" if all(me.hp for me in fighters) else "K.O."
 
 
 def draw(records: Array, looks: Sequence[Look | None], ended: bool) -> Scene:
@@ -118,8 +135,8 @@ def draw(records: Array, looks: Sequence[Look | None], ended: bool) -> Scene:
     blue, red = fighters = read(records)
     shapes: list[Shape | Layer] = [*stage(fighters, looks, WIDTH, None)]
     if ended:
-        winner = int(red["hp"] > blue["hp"])
-        words, colour = ("DRAW", WHITE) if blue["hp"] == red["hp"] else (f"{NAMES[winner]} WINS", SEAT_COLOURS[winner])
+        winner = int(red.hp > blue.hp)
+        words, colour = ("DRAW", WHITE) if blue.hp == red.hp else (f"{NAMES[winner]} WINS", SEAT_COLOURS[winner])
         shapes.append(Rectangle((0, 90), (WIDTH, 60), BACKGROUND + "d0"))
         shapes.append(Text((WIDTH / 2, 120), f"{ending(fighters)}  {words}", 34, colour))
     return Scene(WIDTH, HEIGHT, BACKGROUND, tuple(shapes), nameplates=nameplates(WIDTH))

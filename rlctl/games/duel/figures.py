@@ -4,16 +4,14 @@ Like the observation, they name no skill before it strikes, so feints work on pe
 """
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from rlctl import theme
 from rlctl.games.duel import layout
 from rlctl.games.duel.skills import Skill
 from rlctl.scene import Circle, Layer, Line, Point, Polygon, Rectangle, Shape, layer
 from rlctl.theme import GOLD, WHITE
-
-Fighter = Mapping[str, Any]  # A `FIGHTER` record.
 
 SCALE = 26  # Pixels a metre.
 BODY = layout.BODY_GAP / 2 * SCALE
@@ -28,6 +26,34 @@ STATUS_NAMES = {bit: name.upper() for name, bit in layout.STATUSES.items()}
 # By pose: where the sword hand is, ahead and to the right in pixels, and the blade's angle from straight ahead.
 POSES = {"ready": (10, 11, -15), "winding": (-1, 16, 95), "striking": (19, 0, -25), "guarding": (16, 11, -90)}
 POSES["helpless"] = (-3, 16, 140)
+
+
+class Fighter(NamedTuple):
+    """What drawing needs of a `FIGHTER` record, in that record's order."""
+
+    x: float
+    y: float
+    line_x: float
+    line_y: float
+    aim_x: float
+    aim_y: float
+    facing_x: float
+    facing_y: float
+    sp: float
+    clock: int
+    hp: int
+    skill: int
+    strikes_at: int
+    free_at: int
+    status: int
+    status_until: int
+    slow_until: int
+    guard_until: int
+    counter: int
+    hit_at: int
+    hit_for: int
+    resisted_at: int
+    on_target: bool
 
 
 class Look(NamedTuple):
@@ -135,42 +161,43 @@ def _damage(seat: int, amount: int, fading: bool) -> Iterator[Shape]:
 
 
 def ground(me: Fighter, seat: int, look: Look | None, at: Point, own: bool) -> Iterator[Layer]:
-    now = me["clock"]
-    if look and look.range and (left := me["strikes_at"] + 1 - now) >= 0:
-        aim = _direction(me["aim_x"], me["aim_y"], AIMS) if look.width or not left else 0
+    now = me.clock
+    if look and look.range and (left := me.strikes_at + 1 - now) >= 0:
+        aim = _direction(me.aim_x, me.aim_y, AIMS) if look.width or not left else 0
+        aim -= 0 if look.width else aim % 10  # The slash of a circle needs no precision.
         yield _zone(seat, look, left, aim, own).at(at)
-    if now < me["guard_until"]:
-        yield _aura(seat, GOLD if me["counter"] else ROLE_COLOURS["resistance"], BODY + 15).at(at)
-    elif now < me["slow_until"]:
+    if now < me.guard_until:
+        yield _aura(seat, GOLD if me.counter else ROLE_COLOURS["resistance"], BODY + 15).at(at)
+    elif now < me.slow_until:
         yield _aura(seat, ICE, BODY + 7).at(at)
 
 
 def figure(me: Fighter, seat: int, look: Look | None, at: Point) -> Iterator[Layer]:
-    now, pose = me["clock"], "ready"
-    if now < me["status_until"] or not me["hp"]:
+    now, pose = me.clock, "ready"
+    if now < me.status_until or not me.hp:
         pose = "helpless"
-    elif look and look.range and now <= me["strikes_at"] + 2:
-        pose = "winding" if now <= me["strikes_at"] else "striking"
-    elif now < me["guard_until"]:
+    elif look and look.range and now <= me.strikes_at + 2:
+        pose = "winding" if now <= me.strikes_at else "striking"
+    elif now < me.guard_until:
         pose = "guarding"
-    age = now - me["hit_at"] if me["hit_for"] else LINGER
-    yield _body(seat, _direction(me["facing_x"], me["facing_y"], FACINGS), pose, age == 1).at(at)
+    age = now - me.hit_at if me.hit_for else LINGER
+    yield _body(seat, _direction(me.facing_x, me.facing_y, FACINGS), pose, age == 1).at(at)
     if pose == "helpless":
         yield _stars(seat, now % 9).at(at)
     if age <= 2:
-        yield _sparks(seat, age, me["hit_for"] >= 50).at(at)
+        yield _sparks(seat, age, me.hit_for >= 50).at(at)
 
 
 def callouts(me: Fighter, seat: int, look: Look | None, at: Point) -> Iterator[Layer]:
     """Words go on the side away from the opponent, so that the two fighters' do not overlap."""
-    now, (x, y) = me["clock"], at
-    outward = -1 if (me["line_y"], me["line_x"]) > (0, 0) else 1
+    now, (x, y) = me.clock, at
+    outward = -1 if (me.line_y, me.line_x) > (0, 0) else 1
     beside = (x, y + 38 * outward)
-    if now < me["status_until"]:
-        yield _word(seat, STATUS_NAMES[me["status"]], GOLD, me["status_until"] - now).at(beside)
-    elif me["resisted_at"] and now - me["resisted_at"] <= LINGER:
+    if now < me.status_until:
+        yield _word(seat, STATUS_NAMES[me.status], GOLD, me.status_until - now).at(beside)
+    elif me.resisted_at and now - me.resisted_at <= LINGER:
         yield _word(seat, "RESISTED", ROLE_COLOURS["resistance"]).at(beside)
-    elif look and now <= me["free_at"] + 1 and (now > me["strikes_at"] or not look.range):
+    elif look and now <= me.free_at + 1 and (now > me.strikes_at or not look.range):
         yield _word(seat, look.label, look.colour).at(beside)
-    if me["hit_for"] and (age := now - me["hit_at"]) <= LINGER:
-        yield _damage(seat, me["hit_for"], age > LINGER - 2).at((x, y + (58 + 2.5 * age) * outward))
+    if me.hit_for and (age := now - me.hit_at) <= LINGER:
+        yield _damage(seat, me.hit_for, age > LINGER - 2).at((x, y + (58 + 2.5 * age) * outward))

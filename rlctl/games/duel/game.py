@@ -58,6 +58,7 @@ class Duel(Game):
         self._cooldown_rates = np.array([1 / skill.cooldown for skill in self.skills], np.float32)
         signals, stats = self.signals.view(layout.SIGNALS)[..., 0], self.stats.view(layout.STATS)[..., 0]
         self._outputs = (signals, stats, self.reward, self.score, self.terminated)
+        self._console: Console | None = None
 
     def reset(self, instances: Indices, seeds: Seeds) -> None:
         for array in (self.fighters.view(np.uint8), self.signals, self.stats, self.reward, self.score, self.terminated):
@@ -78,16 +79,15 @@ class Duel(Game):
         return draw(self.fighters[instance], self._looks, bool(self.terminated[instance]))
 
     def scene_for(self, instance: int, seat: int) -> Scene:
+        self._console = self._console or Console(self.fighters, self._table, families(self.skills), self._looks)
         return self._console.scene(instance, seat, bool(self.terminated[instance]))
 
     @cached_property
     def _looks(self) -> list[Look | None]:
         return [None, *map(Look.of, self.skills)]
 
-    @cached_property
-    def _console(self) -> Console:
-        return Console(self.fighters, self._table, families(self.skills), self._looks)
-
     def _show(self, instances: Indices) -> None:
+        if self._console:
+            self._console.forget()
         fill_masks(instances, self.fighters, self._table, self.delay, self.mask, self.acting)
         observe(instances, self.fighters, self._table, self._cooldown_rates, self.seen)
