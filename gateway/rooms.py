@@ -20,7 +20,7 @@ from .hands import Hands, Puppet
 from .menu import Offer
 from .opponents import Rival
 
-GAMES = 24  # In a room.
+GAMES = 20  # In a room.
 PHASES = tuple(int(f"{number:04b}"[::-1], 2) / 16 for number in range(16))  # Each is far from those before it.
 COUNT_FROM, TICKS_A_COUNT = 3, 7
 LATE_SECONDS = 0.02
@@ -131,8 +131,8 @@ class Room:
             self.arena.game.close()
 
     def _schedule(self) -> None:
-        """After a stall the game goes on from where it was. Catching up would be unplayable."""
-        self._due += self._period * max(math.ceil((self._loop.time() - self._due) / self._period), 1)
+        """A very late room skips ticks. Under overload games then slow down, and their frames still get out."""
+        self._due += self._period * max(math.ceil(2 * (self._loop.time() - self._due) / self._period), 1)
         self._timer = self._loop.call_at(self._due, self._tick)
 
     def _tick(self) -> None:

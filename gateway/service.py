@@ -27,6 +27,7 @@ from .venue import rehearse
 
 CHORE_SECONDS, RUN_SECONDS = 0.25, 1.0
 SWITCH_SECONDS = 0.0005  # The longest that a tick waits for the interpreter while a thread loads or draws.
+COLLECTION_THRESHOLDS = (4000, 5, 20)
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 Announce = Callable[[dict[str, str]], None]
@@ -80,7 +81,8 @@ async def _host(
         addresses = {"grpc": invites.join(host, port)}
         if not hosting.private:
             addresses |= await _open_page(hall, previews, hosting, host, stack)
-        gc.freeze()  # A full collection would otherwise stop every game while it walks through torch.
+        gc.freeze()  # A full collection stops every game, so it must be short and rare.
+        gc.set_threshold(*COLLECTION_THRESHOLDS)
         announce(addresses | {"link": invites.link(host, hall.web_port, port, hall.porter.invite)})
         stack.callback(asyncio.create_task(_follow_run(first, addresses)).cancel)
         sweep = Chore(1, hall.sweep)

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
+import weakref
 from typing import TYPE_CHECKING
 
 from grpc import StatusCode
@@ -35,12 +35,12 @@ class Table:
         self.spectators: set[Viewer] = set()
         self.bout: Bout | None = None
         self.heard = time.monotonic()  # When the person last sent a command, or dropped.
-        self.screen = Screen(self)
+        self.screen = Screen(weakref.proxy(self))  # With no cycle, a closed table is freed at once.
         self.venue = venue
         self._hands = Hands(offer.spec)
         self._phase = pb.Table.LOADING  # While there is no bout.
         self._last_sight: Sight | None = None
-        self._stop_playing: Callable[[], object] = lambda: None
+        self._playing: asyncio.Task[None] | None = None
         self._go_on: asyncio.Future[Button] | None = None
 
     @property
@@ -90,8 +90,7 @@ class Table:
     async def _play(self, bout: Bout) -> None:
         self.bout, self.seat = bout, bout.seat
         self._show(True)
-        playing = asyncio.create_task(bout.play())
-        self._stop_playing = playing.cancel
+        self._playing = playing = asyncio.create_task(bout.play())
         try:
             await asyncio.wait([playing])
             if not playing.cancelled():
@@ -99,7 +98,7 @@ class Table:
             self._conclude(bout, resigned=playing.cancelled())
         finally:
             playing.cancel()
-            self.bout, self._last_sight = None, bout.sight._replace(due=0)
+            self.bout, self._playing, self._last_sight = None, None, bout.sight._replace(due=0)
             bout.close()
 
     def _conclude(self, bout: Bout, resigned: bool) -> None:
@@ -159,10 +158,8 @@ class Table:
                 self._hands.send(command.action.options, self._bout_to_move().sight.mask)
             case "proceed":
                 self._proceed()
-            case "resign" if self.bout:
-                self._stop_playing()
             case "resign":
-                raise Ignored("no game is being played")
+                self._resign()
             case kind:
                 raise Ignored(f"{kind} comes only as a stream's first command")
 
@@ -195,9 +192,14 @@ class Table:
 
     def _press(self, button: Button) -> None:
         if button == RESIGN:
-            self._stop_playing()
+            self._resign()
         else:
             self._proceed(button)
+
+    def _resign(self) -> None:
+        if not self._playing:
+            raise Ignored("no game is being played")
+        self._playing.cancel()
 
     def _proceed(self, button: Button = GO_ON) -> None:
         if self.bout:

@@ -79,7 +79,7 @@ def test_search_learns_to_beat_its_own_tactics():
     untrained = pipeline.policy.agent(0)
     rows = pipeline.play()
     assert rows["improved"].sum(1)[~rows["closing"]].round(3).tolist().count(1) > 10
-    assert not (rows["improved"] * (np.arange(32) >= rows["candidates"][:, None])).any()
+    assert not (rows["improved"] * (np.arange(24) >= rows["candidates"][:, None])).any()
     players = [quick(trained(pipeline, 200)), quick(untrained)]
     assert matches.play(pipeline.plan.make_game, players, 100, 0).mean > 0.3
 

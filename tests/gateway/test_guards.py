@@ -96,6 +96,21 @@ def test_malformed_oversized_and_flooding_streams_end_and_harm_no_other_game(gat
         assert gateway.sit(rejoin=ticket).turn().tick == 0
 
 
+def test_closed_tables_leave_nothing_behind(gateway):
+    def memory_after(games):
+        for number in range(games):
+            chair = gateway.start("duel", "balanced", person=f"Number {number}")
+            chair.phase("READY")
+            gateway.clear()
+        return psutil.Process(gateway.process.pid).memory_info().rss
+
+    keeper = Chair(gateway, pb.Command(start={"game": "duel", "opponent": "balanced"}))  # Keeps their room open.
+    keeper.phase("READY")
+    before = memory_after(100)
+    assert memory_after(400) < before + 3 * 2**20
+    keeper.leave()
+
+
 def test_the_websocket_refuses_the_same(gateway, bystander):
     url, start = f"ws://{gateway.addresses['web']}/play", {"start": {"game": "snake"}}
     assert over_websocket(url, start, {"leave": {}}) == 1000

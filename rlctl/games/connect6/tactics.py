@@ -31,8 +31,9 @@ from rlctl.games.connect6.threats import (
 )
 from rlctl.search.model import DRAWN, LOST, UNKNOWN, WON, Leaves
 
-WIDTH = 32
-LEAF_BUDGET = 12  # Frames of a search for double threats. Trained networks depend on it, as on the features.
+WIDTH = 24
+# Frames of a search for the mover's double threats, and the opponent's. Trained networks depend on them.
+LEAF_BUDGET, DANGER_BUDGET = 6, 3
 FRAMES_PER_EFFORT = 3  # Few searches use all that they are allowed.
 WINDOW_SCORES = (0, 2, 7, 14)  # What a live window adds to the rank of its cells, by its stones.
 ATTACK_SCORE, REPLY_SCORE, TOP_SCORE = 40, 16, 255  # For a cell on the line by which the opponent threatens to win.
@@ -143,7 +144,7 @@ def _mark_winning_line(desk: np.void) -> None:
 
 @kernel
 def _effort(hunt: np.void) -> int:
-    return int(min(hunt["opened"], LEAF_BUDGET) // 2)
+    return int(min(hunt["opened"], LEAF_BUDGET))
 
 
 @kernel
@@ -175,7 +176,7 @@ def _survey(board: np.void, desk: np.void, order: Indices, features: Array) -> i
     forced, own_effort = chosen["count"], _effort(hunt)
     desk["attacked"][:] = 0
     desk["replied"][:] = 0
-    in_danger = not forced and wins_by_threats(board, 1 - mover, 2, LEAF_BUDGET, hunt)
+    in_danger = not forced and wins_by_threats(board, 1 - mover, 2, DANGER_BUDGET, hunt)
     if in_danger:
         _mark_winning_line(desk)
     _score_cells(board, desk)

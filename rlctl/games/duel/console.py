@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -149,6 +149,29 @@ class _Bar(NamedTuple):
     recharging: list[tuple[int, int]]  # Families, and the options that they wait for.
 
 
+def _make_bar(looks: Sequence[Look | None], costs: Sequence[float], picks: bytes) -> _Bar:
+    labels = [look.label if look else "" for look in looks]
+    keys: tuple[Control, ...] = ()
+    layers, ready, recharging = [], [], []
+    for family in range(len(FAMILIES)):
+        first, second, state = picks[3 * family : 3 * family + 3]
+        layers.append(_slot(family, labels[first], labels[second], state, costs[first]))
+        keys += _keys(family, first, second)
+        ready.append(state == READY)
+        recharging += [(family, first)] * (state == RECHARGING)
+    return _Bar(layers, keys, ready, recharging)
+
+
+def _list_recharging(looks: Sequence[Look | None], cooldowns: Sequence[int], ready_at: bytes, now: int) -> list[Layer]:
+    times = enumerate(memoryview(ready_at).cast("i"))
+    waits = [(at - now, option) for option, at in times if at > now and cooldowns[option] > SECOND]
+    return [
+        _recharge(look, -(-wait // SECOND), cooldowns[option]).at((LIST_LEFT, LIST_TOP + ROW_HEIGHT * row))
+        for row, (wait, option) in enumerate(sorted(waits, reverse=True)[:RECHARGE_ROWS])
+        if (look := looks[option])
+    ]
+
+
 class Console:
     """For one batch of duels. A gateway asks for thousands of scenes a second, so little is worked out twice."""
 
@@ -158,11 +181,10 @@ class Console:
         self._table = table
         self._members = members
         self._looks = looks
-        self._labels = [look.label if look else "" for look in looks]
-        self._costs, self._cooldowns = table["sp_cost"].tolist(), table["cooldown"].tolist()
+        self._cooldowns = table["cooldown"].tolist()
         self._picks: Array | None = None
-        self._bar = lru_cache(128)(self._make_bar)
-        self._recharging = lru_cache(2 * len(fighters))(self._list_recharging)
+        self._bar = lru_cache(256)(partial(_make_bar, looks, table["sp_cost"].tolist()))
+        self._recharging = lru_cache(2 * len(fighters))(partial(_list_recharging, looks, self._cooldowns))
 
     def forget(self) -> None:
         """The fighters have changed."""
@@ -195,23 +217,3 @@ class Console:
         usable = np.zeros((*fighters.shape, layout.OPTIONS), np.bool_)
         fill_masks(np.arange(len(fighters)), fighters, self._table, ahead, usable, usable.copy())
         return controls.choose(fighters, self._table, self._members, usable)
-
-    def _make_bar(self, picks: bytes) -> _Bar:
-        keys: tuple[Control, ...] = ()
-        layers, ready, recharging = [], [], []
-        for family in range(len(FAMILIES)):
-            first, second, state = picks[3 * family : 3 * family + 3]
-            layers.append(_slot(family, self._labels[first], self._labels[second], state, self._costs[first]))
-            keys += _keys(family, first, second)
-            ready.append(state == READY)
-            recharging += [(family, first)] * (state == RECHARGING)
-        return _Bar(layers, keys, ready, recharging)
-
-    def _list_recharging(self, ready_at: bytes, now: int) -> list[Layer]:
-        times = enumerate(memoryview(ready_at).cast("i"))
-        waits = [(at - now, option) for option, at in times if at > now and self._cooldowns[option] > SECOND]
-        return [
-            _recharge(look, -(-wait // SECOND), self._cooldowns[option]).at((LIST_LEFT, LIST_TOP + ROW_HEIGHT * row))
-            for row, (wait, option) in enumerate(sorted(waits, reverse=True)[:RECHARGE_ROWS])
-            if (look := self._looks[option])
-        ]

@@ -52,7 +52,8 @@ def holds_against_every_defence(moves, turns=1):
         return turns
     own, other = game.observation[0, seat, :2]
     assert not gaps(other, own, 2)
-    assert not blocks(threats := gaps(own, other, 2), 1)
+    threats = gaps(own, other, 2)
+    assert not blocks(threats, 1)
     return max(
         (holds_against_every_defence([*game.history(0), *b], turns + 1) for b in blocks(threats, 2)), default=turns
     )
@@ -81,7 +82,7 @@ def test_line_features_are_the_same_however_the_board_is_turned():
     shared = [
         (turned[cell], row) for cell, row in zip(other.candidates[0], other.features[0], strict=True) if cell in turned
     ]
-    assert len(shared) > 24
+    assert len(shared) > 16
     assert all((a[:38] == b[:38]).all() for a, b in shared)
 
 
