@@ -21,6 +21,7 @@ from typing import Any
 import grpc
 import numpy as np
 import psutil
+import uvloop
 
 from benchmarks.command import RLCTL
 from rlctl.wire import gateway_pb2 as pb
@@ -130,8 +131,9 @@ def load(games: int) -> None:
             assert process.stdout
             crowd = Crowd(json.loads(process.stdout.readline())["grpc"], gateway := psutil.Process(process.pid))
             started, busy = time.monotonic(), sum(gateway.cpu_times()[:2])
-            gc.freeze()
-            asyncio.run(crowd.play(DUELS + games))
+            gc.freeze()  # The clients' own pauses would count as the gateway's.
+            gc.set_threshold(20_000)
+            uvloop.run(crowd.play(DUELS + games))
             seconds, busy = time.monotonic() - started, sum(gateway.cpu_times()[:2]) - busy
         finally:
             process.terminate()

@@ -9,7 +9,7 @@ from grpc import StatusCode
 
 MESSAGE_BYTES = 1024
 COMMANDS_A_SECOND, COMMAND_BURST = 50, 200
-CALLS_A_SECOND, CALL_BURST = 20, 60  # New streams and looks at the lobby, from one address.
+CALLS_A_SECOND, CALL_BURST = 20, 200  # New streams and other requests, from one address.
 LOOPBACK_FACTOR = 10  # This machine may call that much more, and has no share of its own of tables or streams.
 TABLES_PER_ADDRESS, STREAMS_PER_ADDRESS = 8, 32
 SPECTATORS = 128
@@ -78,11 +78,14 @@ class Porter:
         self.invite = invite
         self._allowances: dict[str, Allowance] = {}
 
-    def admit(self, address: str, invite: str) -> None:
+    def pace(self, address: str) -> None:
         if address not in self._allowances:
             factor = LOOPBACK_FACTOR if is_loopback(address) else 1
             self._allowances[address] = Allowance(factor * CALLS_A_SECOND, factor * CALL_BURST)
         self._allowances[address].spend("calls")
+
+    def admit(self, address: str, invite: str) -> None:
+        self.pace(address)
         if self.invite and not same(invite, self.invite):
             raise Refusal(
                 StatusCode.UNAUTHENTICATED, "this gateway needs an invite: use the whole link that it printed"

@@ -122,7 +122,7 @@ def offers(target: Target | None, hosting: Hosting) -> dict[str, Offer]:
     guest, folder, default = _named_by_host(hosting.vs) if hosting.vs else (None, None, "")
     if folder and target and target.folder != str(folder.resolve()):
         raise RlctlError("--vs and --run name different runs")
-    target = Target.choose(folder) if folder else target or (Target.choose() if default == NEWEST else None)
+    target = Target.choose(folder) if folder else target or (Target.choose() if default.startswith(NEWEST) else None)
     run, name = RunLink(target) if target else None, hosting.game
     if run:
         run.beat({})

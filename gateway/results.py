@@ -20,10 +20,22 @@ LEADERS = 20
 log = logging.getLogger(__name__)
 
 
+def _book(offer: Offer) -> Scorebook:
+    return Scorebook(offer.run.folder.path if offer.run else state_folder())
+
+
+def _last_change(book: Scorebook) -> int:
+    try:
+        return book.path.stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
 class Results:
     def __init__(self, offers: Iterable[Offer]) -> None:
         self.leaderboards: dict[str, list[pb.Leader]] = {}
         self._waiting: defaultdict[Offer, list[PersonsGame]] = defaultdict(list)
+        self._read_at: dict[Offer, int] = {}  # When its file had last changed, as of reading it.
         for offer in offers:
             self._store(offer, [])
 
@@ -31,14 +43,19 @@ class Results:
         self._waiting[offer] += games
 
     async def flush(self) -> None:
+        """Also takes in what other gateways have stored."""
+        for offer, changed in list(self._read_at.items()):
+            if changed != _last_change(_book(offer)):
+                self.add(offer, [])
         while self._waiting:
             await asyncio.to_thread(self._store, *self._waiting.popitem())
 
     def _store(self, offer: Offer, games: Sequence[PersonsGame]) -> None:
-        book = Scorebook(offer.run.folder.path if offer.run else state_folder())
+        book = _book(offer)
         try:
             if games and not (offer.run and offer.run.hand_in(games)):
                 book.record(games)
+            self._read_at[offer] = _last_change(book)
             leaders = book.people(offer.record_name)[:LEADERS]
         except RlctlError as error:
             log.warning("results are not being kept: %s", error)

@@ -20,7 +20,7 @@ from .hands import Hands, Puppet
 from .menu import Offer
 from .opponents import Rival
 
-GAMES = 20  # In a room.
+GAMES = 16  # In a room.
 PHASES = tuple(int(f"{number:04b}"[::-1], 2) / 16 for number in range(16))  # Each is far from those before it.
 COUNT_FROM, TICKS_A_COUNT = 3, 7
 LATE_SECONDS = 0.02
@@ -113,8 +113,7 @@ class Room:
         self.key, self.arena, self.phase = key, arena, phase
         self.bouts: dict[int, TimedBout] = {}
         self._rooms, self._period = rooms, period
-        self._loop = asyncio.get_running_loop()
-        self._due = (math.floor(self._loop.time() / period) + phase) * period
+        self._due = (math.floor(time.monotonic() / period) + phase) * period
         self._schedule()
 
     def take(self, bout: TimedBout) -> int:
@@ -132,8 +131,8 @@ class Room:
 
     def _schedule(self) -> None:
         """A very late room skips ticks. Under overload games then slow down, and their frames still get out."""
-        self._due += self._period * max(math.ceil(2 * (self._loop.time() - self._due) / self._period), 1)
-        self._timer = self._loop.call_at(self._due, self._tick)
+        self._due += self._period * max(math.ceil(2 * (time.monotonic() - self._due) / self._period), 1)
+        self._timer = asyncio.get_running_loop().call_later(self._due - time.monotonic(), self._tick)
 
     def _tick(self) -> None:
         bouts = [bout for bout in self.bouts.values() if not bout.over.done()]
@@ -141,7 +140,7 @@ class Room:
             for bout in bouts:
                 bout.before_tick()
             if playing := [bout for bout in bouts if bout.phase == pb.Table.PLAYING]:
-                due = time.time() + self._due - self._loop.time()
+                due = time.time() + self._due - time.monotonic()
                 self.arena.tick()
                 for bout in playing:
                     bout.after_tick(due)

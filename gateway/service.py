@@ -10,6 +10,8 @@ import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
+import psutil
+import uvloop
 from grpc import StatusCode
 
 from rlctl.errors import RlctlError
@@ -28,7 +30,7 @@ from .venue import rehearse
 CHORE_SECONDS, RUN_SECONDS = 0.25, 1.0
 SWITCH_SECONDS = 0.0005  # The longest that a tick waits for the interpreter while a thread loads or draws.
 COLLECTION_THRESHOLDS = (4000, 5, 20)
-EVERY_INTERFACE = ("0.0.0.0", "::")
+EVERY_INTERFACE = {"0.0.0.0": socket.AF_INET, "::": socket.AF_INET6}
 
 Announce = Callable[[dict[str, str]], None]
 
@@ -36,11 +38,10 @@ Announce = Callable[[dict[str, str]], None]
 def serve(target: Target | None, interrupt: Interrupt, hosting: Hosting, announce: Announce) -> None:
     """`announce` is given the addresses, once people can come in."""
     os.environ |= {"OMP_NUM_THREADS": "1", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     invite, menu = _invite(hosting), offers(target, hosting)
     previews = {} if hosting.private else {name: rehearse(offer) for name, offer in menu.items()}
     sys.setswitchinterval(SWITCH_SECONDS)
-    asyncio.run(_host(Hall(menu, hosting, invite), previews, hosting, interrupt, announce))
+    uvloop.run(_host(Hall(menu, hosting, invite), previews, hosting, interrupt, announce))
 
 
 def _invite(hosting: Hosting) -> str:
@@ -49,6 +50,16 @@ def _invite(hosting: Hosting) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_-]{16,128}", given):
         raise RlctlError(f"{INVITE_VARIABLE} must have 16 to 128 letters, digits, - or _")
     return given
+
+
+def _reachable(host: str) -> str:
+    """What others can call `host`: for every interface, the address of the first that is up."""
+    if host not in EVERY_INTERFACE:
+        return host
+    up = [name for name, stats in psutil.net_if_stats().items() if stats.isup]
+    own = [each for name, addresses in psutil.net_if_addrs().items() if name in up for each in addresses]
+    usable = (each.address for each in own if each.family == EVERY_INTERFACE[host] and "%" not in each.address)
+    return next((address for address in usable if not is_loopback(address)), socket.gethostname())
 
 
 def _bind(host: str, asked: int | None, usual: int) -> socket.socket:
@@ -66,7 +77,7 @@ def _bind(host: str, asked: int | None, usual: int) -> socket.socket:
 async def _host(
     hall: Hall, previews: dict[str, Scene], hosting: Hosting, interrupt: Interrupt, announce: Announce
 ) -> None:
-    host = socket.gethostname() if hosting.host in EVERY_INTERFACE else hosting.host
+    host = _reachable(hosting.host)
     first = next(iter(hall.offers.values()))
     async with AsyncExitStack() as stack:
         if first.run:

@@ -83,11 +83,13 @@ class _Site:
             return web.Response(status=401 if refusal.code == StatusCode.UNAUTHENTICATED else 429, text=str(refusal))
 
     async def file(self, request: web.Request) -> web.StreamResponse:
+        self._hall.porter.pace(request.remote or "")
         if not (path := self._files.get(request.match_info["name"])):
             raise web.HTTPNotFound
         return web.FileResponse(path, headers=HEADERS)
 
     async def schema(self, request: web.Request) -> web.StreamResponse:
+        self._hall.porter.pace(request.remote or "")
         return web.json_response(self._schema, headers=HEADERS)
 
     async def lobby(self, request: web.Request) -> web.StreamResponse:

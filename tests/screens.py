@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from tables import program
 
 ARROWS = ("up", "down", "left", "right")
+BROWSER_KEYS = {"enter": "Enter", "esc": "Escape", "space": "Space"}
 QUIET_CHROMIUM = (
     "--disable-gpu",
     "--disable-quic",
@@ -95,7 +96,7 @@ class Page:
         self.screen.wait_for()
 
     def key(self, name, down):
-        symbol = f"Arrow{name.capitalize()}" if name in ARROWS else {"enter": "Enter", "esc": "Escape"}.get(name, name)
+        symbol = f"Arrow{name.capitalize()}" if name in ARROWS else BROWSER_KEYS.get(name, name)
         (self.page.keyboard.down if down else self.page.keyboard.up)(symbol)
 
     def click(self, x, y):

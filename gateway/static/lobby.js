@@ -68,7 +68,7 @@ function renderOpponents() {
   const group = ([key, label]) => element("optgroup", { label }, ...opponents.filter((o) => o.group === key).map(option));
   fill("levels", [name, levels], () => levels.map(row));
   fill("others", [name, opponents.map((each) => each.name)], () => [
-    new Option("", ""),
+    new Option("…", ""),
     ...Object.entries(GROUPS).map(group).filter((made) => made.children.length),
   ]);
   const speed = (each) => new Option(each === 1 ? "Full" : `${Math.round(100 * each)}%, unrated`, each);

@@ -4,32 +4,61 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import GifImagePlugin, Image, ImageChops
+import numpy as np
+from PIL import GifImagePlugin, Image
 
+from rlctl.arrays import Array, Flags
 from rlctl.clients.painter import rgb_bytes
 from rlctl.errors import RlctlError
 from rlctl.scene import Scene
 from rlctl.storage.files import replacing
 
 TRAILER = b";"
+CLEAR = 255  # The last place in a palette.
+KEEP = 1  # A frame stays beneath the next.
+CHANNEL_SHIFTS = np.array([16, 8, 0], np.int32)
+MOST_COLOURS_MATCHED = 20_000
 SHORTEST_FRAME_MS = 20  # Browsers show any shorter frame for 100 ms.
 
 
+def _patch(pixels: Array, changed: Flags) -> Image.Image:
+    """The changed pixels, on a clear ground. The commonest colours stay exact, or flat areas would flicker."""
+    packed = pixels[changed].astype(np.int32) @ (1 << CHANNEL_SHIFTS)
+    known, which, counts = np.unique(packed, return_inverse=True, return_counts=True)
+    colours = (known[:, None] >> CHANNEL_SHIFTS & 255).astype(np.float32)
+    if len(colours) > MOST_COLOURS_MATCHED:  # Such as a photograph, whose commonest colours are not typical of it.
+        return Image.fromarray(pixels).quantize(CLEAR)
+    palette = colours[np.argsort(-counts)[:CLEAR]]
+    indices = np.full(changed.shape, CLEAR, np.uint8)
+    if len(colours):
+        indices[changed] = ((palette**2).sum(axis=1) - 2 * colours @ palette.T).argmin(axis=1)[which]
+    patch = Image.fromarray(indices)
+    patch.putpalette(palette.astype(np.uint8).tobytes().ljust(3 * (CLEAR + 1), b"\0"))
+    return patch
+
+
 def _write_frames(scenes: Iterable[Scene], file: BinaryIO, frame_ms: int) -> int:
-    """Frame by frame, since Pillow's own `save` keeps them all in memory. Each holds only the area that changed."""
+    """Frame by frame, since Pillow's own `save` keeps them all in memory. Each holds only what has changed."""
     frames, previous = 0, None
     for scene in scenes:
-        image = Image.frombytes("RGB", (scene.width, scene.height), rgb_bytes(scene))
+        pixels = np.frombuffer(rgb_bytes(scene), np.uint8).reshape(scene.height, scene.width, 3)
         if previous is None:
-            file.writelines(GifImagePlugin.getheader(image.quantize(2), info={"loop": 0})[0])
-            changed = (0, 0, *image.size)
-        elif previous.size == image.size:
-            changed = ImageChops.difference(previous, image).getbbox() or (0, 0, 1, 1)
+            file.writelines(GifImagePlugin.getheader(Image.fromarray(pixels).quantize(2), info={"loop": 0})[0])
+            changed, options = np.ones(pixels.shape[:2], np.bool_), {}
+        elif previous.shape == pixels.shape:
+            differs = pixels != previous
+            changed, options = differs[..., 0] | differs[..., 1] | differs[..., 2], {"transparency": CLEAR}
         else:
-            raise RlctlError(f"a GIF's frames must have one size, not {previous.size} and then {image.size}")
-        patch = image.crop(changed).quantize(method=Image.Quantize.MAXCOVERAGE)
-        file.writelines(GifImagePlugin.getdata(patch, changed[:2], duration=frame_ms, include_color_table=True))
-        frames, previous = frames + 1, image
+            sizes = f"{previous.shape[1::-1]} and then {pixels.shape[1::-1]}"
+            raise RlctlError(f"a GIF's frames must have one size, not {sizes}")
+        left, top, right, bottom = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
+        patch = _patch(pixels[top:bottom, left:right], changed[top:bottom, left:right])
+        file.writelines(
+            GifImagePlugin.getdata(
+                patch, (left, top), duration=frame_ms, disposal=KEEP, include_color_table=True, **options
+            )
+        )
+        frames, previous = frames + 1, pixels
     if not frames:
         raise RlctlError("there are no frames to record")
     file.write(TRAILER)

@@ -2,8 +2,10 @@
 
 import os
 import string
+import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from rlctl import theme
@@ -41,14 +43,14 @@ class Click(NamedTuple):
 
 
 def require_display(advice: str) -> None:
-    """With no screen, SDL would quietly draw to none."""
-    try:
-        pygame.display.init()
-        found = pygame.display.get_driver() not in ("dummy", "offscreen") or bool(os.environ.get("SDL_VIDEODRIVER"))
-    except pygame.error:
-        found = False
-    if not found:
-        raise RlctlError(f"there is no display to open a window on; {advice}")
+    """With no screen, SDL would quietly draw to none, unless that is what was asked of it."""
+    asked = os.environ.get("SDL_VIDEODRIVER")
+    if asked or sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        with suppress(pygame.error):
+            pygame.display.init()
+            if asked or pygame.display.get_driver() not in ("dummy", "offscreen"):
+                return
+    raise RlctlError(f"there is no display to open a window on; {advice}")
 
 
 class Window:

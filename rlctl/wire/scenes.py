@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from operator import attrgetter
 from typing import Literal
 
 from rlctl.scene import Circle, Layer, Line, Picture, Point, Polygon, Rectangle, Scene, Shape, Target, Text
@@ -77,6 +78,7 @@ class Encoder:
 
     def __init__(self) -> None:
         self._layers: dict[str, bytes] = {}
+        self._stack: tuple[list[str], bytes] = ([], b"")
         self._targets: Sequence[Target] = []
 
     def encode(self, layers: Sequence[Layer], targets: Sequence[Target]) -> bytes:
@@ -87,8 +89,10 @@ class Encoder:
         if targets != self._targets:
             self._targets = targets
             parts.append(_encode_targets(targets))
-        shifts = [number for each in layers for number in each.shift]
-        return b"".join([pb.Frame(stack=[*now], shifts=shifts).SerializeToString(), *parts])
+        if (names := [*now]) != self._stack[0]:
+            self._stack = names, pb.Frame(stack=names).SerializeToString()
+        shifts = pb.Frame(shifts=[*chain.from_iterable(map(attrgetter("shift"), layers))])
+        return b"".join([self._stack[1], shifts.SerializeToString(), *parts])
 
 
 class Decoder:

@@ -24,6 +24,19 @@ def test_a_gif_shows_every_scene_for_its_time(tmp_path):
             assert gif.info["duration"] == 100
 
 
+def test_a_flat_area_keeps_its_exact_colour_among_many_others(tmp_path):
+    def speckled(seed):
+        colours = np.random.default_rng(seed).integers(2**24, size=400)
+        specks = (Rectangle((n % 20, n // 20), (1, 1), f"#{colour:06x}") for n, colour in enumerate(colours))
+        return Scene(40, 20, "#222940", (Rectangle((20, 0), (10, 20), f"#25{seed:02x}47"), *specks))
+
+    write_gif(map(speckled, range(3)), tmp_path / "out.gif", 0.1)
+    with Image.open(tmp_path / "out.gif") as gif:
+        for frame in range(3):
+            gif.seek(frame)
+            assert [gif.convert("RGB").getpixel((x, 9)) for x in (25, 35)] == [(0x25, frame, 0x47), (0x22, 0x29, 0x40)]
+
+
 @pytest.mark.parametrize(
     ("scenes", "cause"), [([], "no frames"), ([square_at(0), Scene(5, 5, "#000000", ())], "must have one size")]
 )

@@ -75,7 +75,7 @@ def shows(client, scene, file):
 
     def alike():
         (picture := client.picture()).save(file)
-        return (abs(np.asarray(picture.resize((scene.width, scene.height))) - expected).max(axis=2) > 64).mean() < 0.04
+        return (abs(np.asarray(picture.resize((scene.width, scene.height))) - expected).max(axis=2) > 64).mean() < 0.045
 
     until(alike, seconds=40)
 

@@ -164,8 +164,8 @@ def test_an_invite_a_full_house_and_an_opponent_that_never_answers(tmp_path):
 
 def beyond_loopback():
     """Runs in a network namespace of its own."""
-    with served("state", "--host", "10.77.0.1", "--game", "snake") as gateway:
-        assert len(gateway.invite) >= 16
+    with served("state", "--host", "0.0.0.0", "--game", "snake") as gateway:
+        assert len(gateway.invite) >= 16 and gateway.host == "10.77.0.1"
         with pytest.raises(RlctlError, match="needs an invite"):
             Gateway(gateway.addresses["grpc"]).lobby()
         assert gateway.addresses["metrics"].startswith("127.0.0.1:")

@@ -25,7 +25,7 @@ def test_people_play_a_live_run_and_show_in_its_ratings_and_report(training, tmp
             return chair.phase("OVER").table.opponent
 
         def losses():
-            return sum(leader.losses for leader in gateway.game("duel").leaderboard)
+            return sum(leader.losses for leader in gateway.game("duel").leaderboard if leader.person == NAME)
 
         until(lambda: opponents()["run:best"].HasField("elo"))
         assert {"run:newest-balanced", "run:defensive", "run:aggressive-00000"} <= opponents().keys()

@@ -211,9 +211,9 @@ class Console:
         return Scene(WIDTH, HEIGHT, BACKGROUND, tuple(layers), keys, NAMEPLATES, _notice(me, foe), HELP)
 
     def _pick(self) -> Array:
-        """A fighter who is busy with a skill is shown what may follow it, since a key pressed now waits for that."""
-        fighters, now = self._fighters, self._fighters["clock"]
-        ahead = np.maximum(fighters["free_at"] - now, 0, dtype=np.int64) * (now >= fighters["status_until"])
-        usable = np.zeros((*fighters.shape, layout.OPTIONS), np.bool_)
-        fill_masks(np.arange(len(fighters)), fighters, self._table, ahead, usable, usable.copy())
-        return controls.choose(fighters, self._table, self._members, usable)
+        """A fighter who is busy with a skill is shown what can follow it, since a key pressed now waits for that."""
+        later = self._fighters.view(np.uint8).copy().view(layout.FIGHTER)  # Far quicker than field by field.
+        np.maximum(later["clock"], later["free_at"], out=later["clock"], where=later["clock"] >= later["status_until"])
+        usable, no_delay = np.zeros((*later.shape, layout.OPTIONS), np.bool_), np.zeros(later.shape, np.int64)
+        fill_masks(np.arange(len(later)), later, self._table, no_delay, usable, usable.copy())
+        return controls.choose(self._fighters, self._table, self._members, usable)
