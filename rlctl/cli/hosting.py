@@ -50,7 +50,7 @@ def hosting(**flags: Any) -> "Hosting":
     return Hosting(**{name: value for name, value in flags.items() if value is not None})
 
 
-def host(target: "Target | None", hosting: "Hosting", as_json: bool, then: Callable[[str], object] = str) -> None:
+def host(target: "Target | None", hosting: "Hosting", as_json: bool, then: Callable[[str], None] | None = None) -> None:
     """Until Ctrl-C. `then` is given the link."""
     from rlctl.process import Interrupt, service_module
 
@@ -60,6 +60,7 @@ def host(target: "Target | None", hosting: "Hosting", as_json: bool, then: Calla
         lines = f"in a browser  {link}\nin a window   rlctl play GAME --gateway {window}"
         print(json.dumps(addresses) if as_json else lines, flush=True)
         print("the gateway is open; Ctrl-C closes it", file=sys.stderr)
-        then(link)
+        if then:
+            then(link)
 
     service_module("gateway").serve(target, Interrupt(), hosting, announce)

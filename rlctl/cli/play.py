@@ -75,10 +75,6 @@ def play(
     if web and not gateway:
         hosting.host(target, hosting.hosting(**flags), as_json, _browse)
         return
-    if not web and not show_lobby:
-        from rlctl.clients.window import require_display
-
-        require_display("add --web to play in a browser")
     with ExitStack() as stack:
         start: dict[str, Any] = {"seat": int(seat == Seat.second), "best_of": games, "person": _person(name)}
         if gateway:
@@ -86,6 +82,10 @@ def play(
         else:
             private = PrivateGateway(target, hosting.hosting(**flags, grpc_port=0, private=True))
             stack.callback(private.close)
+        if not web and not show_lobby:
+            from rlctl.clients.window import require_display
+
+            require_display("add --web to play in a browser")
 
         from rlctl.clients.remote import Gateway
         from rlctl.wire.gateway_pb2 import Command

@@ -40,6 +40,7 @@ def _patch(pixels: Array, changed: Flags) -> Image.Image:
 def _write_frames(scenes: Iterable[Scene], file: BinaryIO, frame_ms: int) -> int:
     """Frame by frame, since Pillow's own `save` keeps them all in memory. Each holds only what has changed."""
     frames, previous = 0, None
+    options: dict[str, int]
     for scene in scenes:
         pixels = np.frombuffer(rgb_bytes(scene), np.uint8).reshape(scene.height, scene.width, 3)
         if previous is None:

@@ -39,7 +39,7 @@ def play(line: Line, title: str, tell_ticket: bool) -> list[pb.Table]:
                     window.toast("The connection has dropped. Rejoining…")
                 if time.monotonic() > loading_until:
                     loading_until = float("inf")
-                    _note("compiling the game; this happens once")
+                    _note("still loading; a game's first start also compiles it")
                 for event in window.turn():
                     line.send(_command(event))
         finally:
