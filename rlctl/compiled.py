@@ -1,4 +1,4 @@
-"""What compiled kernels share: the decorator, and random numbers with explicit state."""
+"""What compiled kernels share: the decorator, bit counts, and random numbers with explicit state."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -24,7 +24,30 @@ def kernel(function: Function) -> Function:
     ]
     index = compiled._cache._cache_file
     index._source_stamp = (index._source_stamp, *dict.fromkeys(imported))
+    # Else a kernel is compiled anew for each constant and each width of integer that another kernel passes to it.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda arguments, named: resolve([_widened(kind) for kind in arguments], named)
     return cast(Function, compiled)
+
+
+def _widened(kind: Any) -> Any:
+    return numba.int64 if isinstance(kind, numba.types.Integer) and kind != numba.uint64 else kind
+
+
+@numba.extending.intrinsic  # type: ignore[untyped-decorator]
+def _population(context: Any, bits: Any) -> Any:
+    return numba.int64(numba.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@kernel
+def count_bits(bits: int) -> int:
+    return int(_population(bits))
+
+
+@kernel
+def lowest(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return count_bits(~bits & (bits - 1))
 
 
 @kernel

@@ -93,6 +93,6 @@ class Recorder:
         """The number of rows so far and their payload. The next unroll starts empty."""
         rows, self.rows = self.rows, 0
         for name in ("reward", "observation"):
-            if not np.isfinite(self._buffer[name][:rows]).all():
+            if name in self._buffer and not np.isfinite(self._buffer[name][:rows]).all():
                 raise RlctlError(f"{self._game.spec.name} gave NaN or infinity in its {name}")
         return rows, self._layout.unroll(rows).pack(self._buffer)

@@ -1,6 +1,7 @@
 """Playing a set number of games to their end, and summing them up."""
 
 import math
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -42,6 +43,8 @@ class Results:
     all_scores: Array  # [games, players]
     all_stats: Array  # [games, players, stats]
     fingerprints: Array  # Equal for two games with two seats only if they began and went alike.
+    rewards: Array  # With two seats, the first player's, summed.
+    seconds: Array  # And its thinking time: each game's share of the batches that it was in.
     histories: Array  # Each game's list of moves, if it keeps one.
     latency_ms: float = 0  # The first player's, as measured.
 
@@ -49,7 +52,7 @@ class Results:
         return len(self.ticks)
 
     def __add__(self, other: "Results") -> "Results":
-        names = ("numbers", "ticks", "all_scores", "all_stats", "fingerprints", "histories")
+        names = ("numbers", "ticks", "all_scores", "all_stats", "fingerprints", "rewards", "seconds", "histories")
         joined: Any = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
         latency = np.average([self.latency_ms, other.latency_ms], weights=[self.ticks.sum(), other.ticks.sum()])
         return Results(self.spec, **joined, latency_ms=float(latency))
@@ -82,6 +85,13 @@ class Results:
             stats = dict(zip(self.spec.stats, self.all_stats[row, order].T, strict=True))
             yield Record(tuple(players[order]), self.histories[row], int(self.outcomes[row]) * order.step, stats)
 
+    def figures(self) -> dict[str, float]:
+        """What runs of a game with two seats are compared by. The last two need a game that was won."""
+        won = self.outcomes > 0
+        means = {"wins": won, "losses": self.outcomes < 0, "reward": self.rewards}
+        means |= {"ticks_to_win": self.ticks[won], "seconds_to_win": self.seconds[won]}
+        return {name: float(values.mean()) for name, values in means.items() if len(values)}
+
     def summary(self) -> dict[str, Any]:
         summary = {
             "games": len(self),
@@ -103,14 +113,17 @@ def ci95(values: Array) -> float:
     return 1.96 * float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0
 
 
-class _Fingerprints:
-    """An arena's witness that hashes a game's opening, and each seat's first observation and all of its actions."""
+class _Scorer:
+    """An arena's witness that keeps each slot's reward, thinking time, and a hash of how its game began and went."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
         self._hashes = np.zeros(game.reward.size, np.int64)
+        self.rewards, self.seconds = np.zeros(game.reward.shape), np.zeros(game.reward.shape)
+        self._clock = time.process_time()
 
     def start(self, openings: Openings) -> None:
+        self._lap()
         games = zip(self._game.observation, openings, strict=True)
         self._hashes[:] = [
             zlib.crc32(seen.tobytes() + repr(moves).encode()) for seats, moves in games for seen in seats
@@ -118,11 +131,17 @@ class _Fingerprints:
 
     def chose(self, player: int, view: View, choice: Choice) -> None:
         self._hashes[view.slots] = self._fold(self._hashes[view.slots], choice.action)
+        self.seconds.ravel()[view.slots] += self._lap() / len(view.slots)
 
     def stepped(self, ended: Indices) -> None:
-        pass
+        self.rewards += self._game.reward
+        self._lap()
 
-    def of(self, instances: Indices) -> Indices:
+    def _lap(self) -> float:
+        before, self._clock = self._clock, time.process_time()
+        return self._clock - before
+
+    def fingerprints(self, instances: Indices) -> Indices:
         return self._fold(instances * 0, self._hashes.reshape(self._game.reward.shape)[instances])
 
     @staticmethod
@@ -178,13 +197,13 @@ class Round:
             raise RlctlError(f"{game.spec.name} has {seats} seat{'s' * (seats > 1)}: {advice}")
         self._numbers = first + np.arange(game.count)
         self._seats = (self._numbers[:, None] + np.arange(seats)) % seats  # Each player's seat, by game.
-        self._fingerprints = _Fingerprints(game)
+        self._scorer = _Scorer(game)
         seated = [make(game.spec, game.count * seats) for make in players]
-        self.arena = Arena(game, seated, rng, self._fingerprints if seats > 1 else None)
+        self.arena = Arena(game, seated, rng, self._scorer if seats > 1 else None)
         sets = (self._numbers // seats).tolist()
         chosen = {n: openings[n % len(openings)] if openings else game.opening(rng) for n in dict.fromkeys(sets)}
         self.arena.start(np.arange(game.count), self._seats.argsort(axis=1), by_game := [chosen[n] for n in sets])
-        self._fingerprints.start(by_game)
+        self._scorer.start(by_game)
 
     def results(self, instances: Indices) -> Results:
         game, by_player = self.arena.game, (instances[:, None], self._seats[instances])
@@ -196,7 +215,9 @@ class Round:
             self.arena.ticks[instances],
             game.score[by_player],
             game.stats[by_player],
-            self._fingerprints.of(instances),
+            self._scorer.fingerprints(instances),
+            self._scorer.rewards[by_player][:, 0],
+            self._scorer.seconds[by_player][:, 0],
             np.fromiter(map(game.history, instances.tolist()), object),
         )
         first = self.arena.players[0]

@@ -17,6 +17,7 @@ LEAF = np.dtype(
         # From the search.
         ("tree", np.int32),
         ("depth", np.int32),
+        ("effort", np.int32),  # The simulations that ride on this position: tactics may take about a tenth as long.
         ("moves", np.int32, MAX_DEPTH),
         ("nodes", np.int32, MAX_DEPTH + 1),
         ("edges", np.int32, MAX_DEPTH),
@@ -43,8 +44,8 @@ class Model(ABC):
     keys: Seeds  # [2 movers, actions]. Positions are the same if the XOR of their moves' keys is; empty if not so.
 
     @abstractmethod
-    def load(self, observation: Array, effort: int) -> None:
-        """Make each row the root of the tree with its number. About `effort` simulations will start from it."""
+    def load(self, observation: Array) -> None:
+        """Make each row the root of the tree with its number."""
 
     @abstractmethod
     def examine(self, leaves: Leaves, count: int, states: Seeds) -> None:

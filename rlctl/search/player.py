@@ -86,10 +86,10 @@ class Searcher(Player):
         """One search serves two moves in a row: the last part of the time goes to what follows the best move."""
         started, search = time.monotonic(), self.search
         if plan := self._planned.pop(slot, None):
-            search.model.load(observation, 0)
+            search.model.load(observation)
             if search.model.position_key(0) == plan[0]:
                 return plan[1]
-        search.start(observation, self._budgets(1), seed, self._simulations // 10)
+        search.start(observation, self._budgets(1), seed, self._simulations // 50)
         nodes, edges = search.forest.nodes[0], search.forest.edges[0]
         if nodes[0]["proof"] != UNKNOWN:
             return search.action(0, search.best(0)[0])

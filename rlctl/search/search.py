@@ -42,10 +42,10 @@ class Search:
         self._states = np.zeros(trees, np.uint64)
 
     def start(self, observation: Array, budgets: Indices, seeds: Seeds, effort: int) -> None:
-        """Examine each row as the root of a tree, which is its first simulation and leaf."""
-        self.model.load(observation, effort)
+        """Examine each row as the root of a tree, which is its first simulation and leaf. See LEAF for `effort`."""
+        self.model.load(observation)
         self._states[: len(seeds)] = seeds
-        tree.plant(self.forest, np.minimum(budgets, self._simulations))
+        tree.plant(self.forest, np.minimum(budgets, self._simulations), effort)
         self.advance(1)
 
     def advance(self, leaves_each: int) -> bool:

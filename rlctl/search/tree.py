@@ -17,11 +17,12 @@ from rlctl.search.model import LOST, MAX_DEPTH, UNKNOWN, WON, Leaves
 NONE = -1
 FIRST_PLAY_PENALTY = 0.25  # An untried move is taken to be this much worse than its node, once all others are tried.
 LOST_WEIGHT = 2.0  # In visits, times its prior: how much a move that is proved to lose says about its node.
+FIRST_REVIEW, REVIEW_GROWTH = 32, 6  # In guided search, tactics look again, harder, at a node with this many visits.
 
 NODE = np.dtype(
     [
         ("key", np.uint64),
-        *((name, np.int32) for name in ("first", "count", "visits", "estimates")),
+        *((name, np.int32) for name in ("first", "count", "visits", "estimates", "review_at")),
         *((name, np.float32) for name in ("own", "value")),  # The sum of its own estimates; the search's value.
         *((name, np.int8) for name in ("sign", "proof", "waiting")),  # `sign` is 1 where the root's mover moves.
     ],
@@ -33,6 +34,7 @@ EDGE = np.dtype(
 TREE = np.dtype(
     [
         *((name, np.int32) for name in ("nodes", "edges", "simulations", "budget")),  # So far, and at most.
+        ("effort", np.int32),  # For its root's tactics.
         ("through", np.int32),  # A root edge that every descent takes, or NONE.
     ]
 )
@@ -122,7 +124,7 @@ def _return(leaf: np.void, nodes: Array, edges: Array, visited: int) -> None:
 @kernel
 def _new_node(tree: np.void, nodes: Array, key: int) -> int:
     node = nodes[tree["nodes"]]
-    node["key"], node["proof"] = key, UNKNOWN
+    node["key"], node["proof"], node["review_at"] = key, UNKNOWN, FIRST_REVIEW
     node["first"] = node["count"] = node["visits"] = node["estimates"] = node["waiting"] = 0
     node["own"] = node["value"] = 0
     tree["nodes"] += 1
@@ -144,13 +146,16 @@ def _child(tree: np.void, parent: np.void, action: int, nodes: Array, table: Arr
 
 @kernel
 def _walk(tree: np.void, leaf: np.void, nodes: Array, edges: Array, table: Array, keys: Seeds, rule: Rule) -> int:
-    """Follow the best edges until a node has none to follow, and return it."""
-    index = np.int64(0)
+    """Follow the best edges until a node has none to follow, or is due for review, and return it."""
+    index, leaf["effort"] = np.int64(0), 0
     for depth in range(MAX_DEPTH + 1):
         leaf["nodes"][depth], leaf["depth"] = index, depth
         node, chosen = nodes[index], np.int64(tree["through"])
         if depth or chosen == NONE:
             if node["proof"] != UNKNOWN or not node["count"] or depth == MAX_DEPTH:
+                break
+            if rule.guided and depth and node["visits"] >= node["review_at"]:
+                leaf["effort"], node["review_at"] = node["visits"], REVIEW_GROWTH * node["visits"]
                 break
             chosen = np.int64(_select(node, nodes, edges, rule))
         if chosen == NONE:
@@ -166,13 +171,14 @@ def _walk(tree: np.void, leaf: np.void, nodes: Array, edges: Array, table: Array
 
 
 @kernel
-def plant(forest: Forest, budgets: Indices) -> None:
+def plant(forest: Forest, budgets: Indices, effort: int) -> None:
     """Start a tree for each budget. Any others stay idle."""
     forest.table[: len(budgets)] = 0
     for t in range(len(forest.trees)):
         tree = forest.trees[t]
         tree["nodes"] = tree["edges"] = tree["simulations"] = 0
         tree["budget"], tree["through"] = budgets[t] if t < len(budgets) else 0, NONE
+        tree["effort"] = effort
         _new_node(tree, forest.nodes[t], 0)
 
 
@@ -193,18 +199,18 @@ def descend(forest: Forest, about: Array, each: int, keys: Seeds, rule: Rule) ->
             leaf["tree"] = t
             node = nodes[_walk(tree, leaf, nodes, edges, forest.table[t], keys, rule)]
             tree["simulations"] += not node["waiting"]
-            if node["waiting"] or node["count"] or node["proof"] != UNKNOWN:
+            if not leaf["effort"] and (node["waiting"] or node["count"] or node["proof"] != UNKNOWN):
                 _return(leaf, nodes, edges, int(not node["waiting"]))
             else:
                 node["waiting"] = True
+                leaf["effort"] = leaf["effort"] if leaf["depth"] else tree["effort"]
                 count += 1
     return count, working
 
 
 @kernel
-def _add_edges(tree: np.void, node: np.void, edges: Array, count: int, actions: Indices, logits: Floats) -> None:
-    node["first"], node["count"] = tree["edges"], count
-    tree["edges"] += count
+def _set_edges(node: np.void, edges: Array, count: int, actions: Indices, logits: Floats) -> None:
+    node["count"] = count
     top, total = -np.inf, 0.0
     for k in range(count):
         top = max(top, logits[k])
@@ -225,15 +231,22 @@ def back_up(forest: Forest, leaves: Leaves, count: int, rule: Rule) -> None:
         tree, nodes, edges = forest.trees[leaf["tree"]], forest.nodes[leaf["tree"]], forest.edges[leaf["tree"]]
         node, proved = nodes[leaf["nodes"][leaf["depth"]]], leaf["proof"] != UNKNOWN
         node["waiting"], node["sign"] = False, 1 - 2 * leaf["mover"]
-        node["estimates"] += 1
-        node["own"] += node["sign"] * leaf["value"]
-        node["value"] = node["own"] / node["estimates"]
         if proved:
             node["value"] = node["proof"] = node["sign"] * leaf["proof"]
             leaves.logits[row] = 0
-        ripe = proved or node["estimates"] >= rule.estimates or leaf["depth"] == 0
-        if ripe and tree["edges"] + leaf["count"] <= len(edges):
-            _add_edges(tree, node, edges, leaf["count"], leaves.candidates[row], leaves.logits[row])
+        if node["count"]:  # A review can add only a proof, and the move that it rests on.
+            if proved:
+                _set_edges(node, edges, 1, leaves.candidates[row], leaves.logits[row])
+        else:
+            node["estimates"] += 1
+            node["own"] += node["sign"] * leaf["value"]
+            if not proved:
+                node["value"] = node["own"] / node["estimates"]
+            ripe = proved or node["estimates"] >= rule.estimates or leaf["depth"] == 0
+            if ripe and tree["edges"] + leaf["count"] <= len(edges):
+                node["first"] = tree["edges"]
+                tree["edges"] += leaf["count"]
+                _set_edges(node, edges, leaf["count"], leaves.candidates[row], leaves.logits[row])
         _return(leaf, nodes, edges, 1)
 
 

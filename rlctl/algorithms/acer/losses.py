@@ -16,6 +16,10 @@ def retrace(reward_t: Tensor, discount_t: Tensor, v_t: Tensor, q_t: Tensor, trac
     return torch.stack(targets)
 
 
+def importance_ratio(policy: Tensor, behaviour: Tensor, action: Tensor) -> Tensor:
+    return policy.gather(-1, action) / behaviour.gather(-1, action).clamp(min=1e-12)
+
+
 def policy_gradient(
     policy: Tensor, behaviour: Tensor, action: Tensor, gain: Tensor, advantages: Tensor, truncation: float
 ) -> Tensor:
@@ -24,7 +28,7 @@ def policy_gradient(
     `policy`, `behaviour` and the critic's `advantages` are [..., options]. `action` and `gain`, its Retrace target less
     the baseline, are [..., 1].
     """
-    ratio = policy.gather(-1, action) / behaviour.gather(-1, action).clamp(min=1e-12)
+    ratio = importance_ratio(policy, behaviour, action)
     weights = torch.sub(policy, behaviour, alpha=truncation).clamp_(min=0).mul_(advantages)
     weights.scatter_add_(-1, action, ratio.clamp_(max=truncation) * gain)
     return pull(policy, weights)

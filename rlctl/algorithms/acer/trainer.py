@@ -33,8 +33,7 @@ class HeadRows:
 
     @property
     def ratio(self) -> Tensor:
-        chances = self.policy.gather(2, self.action) / self.behaviour.gather(2, self.action).clamp(min=1e-12)
-        return torch.where(self.decided, chances, 1)
+        return torch.where(self.decided, losses.importance_ratio(self.policy, self.behaviour, self.action), 1)
 
 
 class ACERTrainer(Trainer):

@@ -11,6 +11,8 @@ from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
 
 SUMMARY_CHANNELS = 2  # What the fully connected layers read of each cell.
+# Each cell's own output is seldom trained, and at full size its noise would decide the greedy move.
+PLACE_SHARE = 0.05
 
 
 class Convolutions(nn.Module):
@@ -41,7 +43,7 @@ class QNetwork(Network):
         self.hidden = Hidden(inputs, settings.width, settings.depth, settings.layer_norm)
         self.values = nn.Linear(self.hidden.outputs, spec.choices + settings.dueling)
         self.cell_values = nn.Linear(settings.channels, 1) if self.convolutions and spec.square_board else None
-        self._dueling = settings.dueling
+        self._dueling = int(settings.dueling)
         for parameter in self.value_parameters():
             nn.init.zeros_(parameter)  # Values start at 0, and so need no unit until the first reward.
 
@@ -49,14 +51,12 @@ class QNetwork(Network):
         return [*self.values.parameters(), *(self.cell_values.parameters() if self.cell_values else ())]
 
     def forward(self, scaled: Tensor) -> Tensor:
-        convolutions = self.convolutions
-        if convolutions:
-            cells, scaled = convolutions.forward(scaled)
-        outputs: Tensor = self.values.forward(self.hidden.forward(scaled))
-        if self._dueling:
-            value, advantage = outputs.split_with_sizes([1, outputs.shape[1] - 1], dim=1)
-            outputs = advantage + (value - advantage.mean(1, keepdim=True))
-        return outputs + self.cell_values.forward(cells)[..., 0] if convolutions and self.cell_values else outputs
+        cells, flat = self.convolutions.forward(scaled) if self.convolutions else (scaled, scaled)
+        outputs: Tensor = self.values.forward(self.hidden.forward(flat))
+        value, advantage = outputs.split_with_sizes([self._dueling, outputs.shape[1] - self._dueling], dim=1)
+        if self.cell_values:
+            advantage = self.cell_values.forward(cells)[..., 0].add(advantage, alpha=PLACE_SHARE)
+        return advantage + (value - advantage.mean(1, keepdim=True)) if self._dueling else advantage
 
 
 class QNetworkPerSeat(Network):

@@ -11,7 +11,10 @@ from rlctl.games.base import GameSpec
 
 
 class PolicyValue(Network):
-    """The same layers read each candidate. Their mean and maximum give the value, and what to look for in a move."""
+    """The same layers read each candidate. Their mean and maximum give the value, and what to look for in a move.
+
+    That adds to a prior that falls with a candidate's rank, so that self-play is sensible from its first game.
+    """
 
     def __init__(self, spec: GameSpec, settings: NetworkSettings, features: int) -> None:
         super().__init__(Scaler(spec, settings))
@@ -26,7 +29,8 @@ class PolicyValue(Network):
         each = self.each.forward(features.float().flatten(0, 1)).unflatten(0, features.shape[:2])
         whole = self.whole.forward(torch.cat([each.mean(1), each.amax(1)], dim=1))
         outputs = functional.linear(whole, self.values.weight, self.values.bias)
-        return (each * outputs[:, None, 1:]).sum(2), outputs[:, 0].tanh()
+        by_rank = torch.arange(1, 1 + each.shape[1], device=each.device).log()
+        return torch.bmm(outputs[:, None, 1:], each.mT)[:, 0] - by_rank, outputs[:, 0].tanh()
 
     def guide(self, features: Array) -> tuple[Floats, Floats]:
         with torch.inference_mode():
