@@ -179,3 +179,9 @@ def test_the_documented_client_plays_a_whole_game_with_nothing_of_rlctl(gateway,
         command = [sys.executable, "client.py", gateway.addresses["grpc"], game]
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
         assert done.stdout.split()[0] in pb.Result.Outcome.keys(), done.stderr  # noqa: SIM118
+
+
+def test_a_searching_level_plays_from_either_seat(gateway):
+    for seat in (0, 1):
+        (result,) = gateway.start("connect6", "skilled", seat=seat).play_out().table.results
+        assert (result.seat, result.outcome) == (seat, pb.Result.LOSS)
