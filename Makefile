@@ -25,6 +25,7 @@ bench: .venv/.installed .venv-peers/.installed
 	$(BIN)/python -m benchmarks.cluster
 	$(BIN)/python -m benchmarks.replay
 	$(BIN)/python -m benchmarks.duel_game
+	$(BIN)/python -m benchmarks.connect6 speed
 	$(BIN)/python -m benchmarks.gateway
 
 protos: .venv-protos/.installed
@@ -43,5 +44,5 @@ protos: .venv-protos/.installed
 
 .venv-peers/.installed: constraints.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --constraint constraints.txt stable-baselines3==2.9.0
+	.venv-peers/bin/pip install --constraint constraints.txt stable-baselines3==2.9.0 open-spiel==2.0.2
 	touch $@

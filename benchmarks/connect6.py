@@ -16,19 +16,15 @@ import torch
 from benchmarks.command import json_of, rate, rlctl
 from rlctl.arena import Arena
 from rlctl.config.resolve import resolve
-from rlctl.games.connect6 import SCRIPTS, Connect6, Options
-from rlctl.games.connect6.table import place, replayed
-from rlctl.players.base import Player, Terms, View
+from rlctl.games.connect6 import SCRIPTS
+from rlctl.games.connect6.game import Connect6, Options
+from rlctl.games.connect6.table import place, play_turn, replayed, view_of
+from rlctl.players.base import Player, Terms
 from rlctl.players.named import find_agent
 
 SEED, UCT_SIMULATIONS, SELF_PLAY_GAMES, SELF_PLAY_TICKS = 2027, 100_000, 128, 120
 PEERS = Path(".venv-peers/bin/python")
 ALGORITHMS = ("dqn", "dqn-mcts", "search")
-
-
-def view_of(game: Connect6) -> View:
-    seat = game.acting[0, :, 0].argmax()
-    return View(np.zeros(1, np.int64), *(a[:, seat].copy() for a in (game.observation, game.mask, game.acting)))
 
 
 def speed(agent: str) -> None:
@@ -84,7 +80,8 @@ def engine(agent: str, command: str, depth: int, games: int) -> None:
 
 def study(folder: Path, size: int, minutes: float) -> None:
     for algorithm in ALGORITHMS:
-        flags = ("--set", f"game.size={size}", "--set", "league.snapshot_seconds=15", "--out", folder / algorithm)
+        settings = (f"game.size={size}", "league.snapshot_seconds=15", "league.anchor=random")
+        flags = (*(word for setting in settings for word in ("--set", setting)), "--out", folder / algorithm)
         run = rlctl("train", "connect6", "--algo", algorithm, "--minutes", minutes, "--seed", SEED, *flags)
         print(f"{algorithm}: {run['steps']:,} steps, {run['updates']:,} updates", flush=True)
     pairs = [*itertools.product(ALGORITHMS, ("random", "heuristic")), *itertools.combinations(ALGORITHMS, 2)]
@@ -111,15 +108,14 @@ WINDOWS = np.array(
 
 def _test_position(position: Connect6, player: Player, counts: Counter[str]) -> None:
     own, other, last = view_of(position).observation[0, :3]
-    left, seat = 2 - int(last[0, 0]), position.acting[0].argmax()
+    left = 2 - int(last[0, 0])
     threats = _threats(other, own, 2)
     choices = itertools.combinations_with_replacement(set().union(*threats), left)
     can_win = bool(_threats(own, other, left))
     if can_win or any(all(threat & set(choice) for threat in threats) for choice in choices):
-        game = replayed(position.history(0), Options())
-        while game.acting[0, seat, 0]:
-            place(game, int(player.act(view_of(game)).action[0, 0]))
-        done = game.score[0, seat] == 1 if can_win else not _threats(*game.observation[0, 1 - seat, :2], 2)
+        seat = play_turn(game := replayed(position.history(0), Options()), player)
+        own, other = game.observation[0, seat, :2]
+        done = game.score[0, seat] == 1 if can_win else not _threats(other, own, 2)
         counts[f"{'wins' if can_win else 'blocks'} {'made' if done else 'MISSED'}"] += 1
 
 

@@ -84,5 +84,8 @@ class Session:
 
     def report(self, verdict: "pb.Evaluation.Verdict", snapshot: pb.Snapshot, results: matches.Results) -> None:
         self.figures["evaluator_reports_total"] += 1
-        figures = {"score": results.mean, "ci95": results.ci95}
-        self.member.call("Report", pb.Evaluation(verdict=verdict, games=len(results), snapshot=snapshot, **figures))
+        evaluation = pb.Evaluation(
+            verdict=verdict, snapshot=snapshot, score=results.mean, ci95=results.ci95, games=len(results)
+        )
+        evaluation.figures.update(results.figures() if self.plan.spec.seats > 1 else {})
+        self.member.call("Report", evaluation)

@@ -13,7 +13,7 @@ class Keeper:
     def __init__(self, run: RunFolder, styles: list[str]) -> None:
         self.score: float | None = None
         self.leaders: dict[str, pb.Leaders.Leader] = {}
-        self.unlogged: list[tuple[AgentInfo, float]] = []  # Scores.
+        self.unlogged: list[tuple[AgentInfo, dict[str, float]]] = []  # Scores, and other figures.
         self.final: pb.Evaluation | None = None
         self.target_reached = False
         self._run = run
@@ -52,7 +52,7 @@ class Keeper:
             self._keep("best", agent, evaluation.score, None)
         self.target_reached |= evaluation.verdict == pb.Evaluation.TARGET_REACHED
         self.score = evaluation.score
-        self.unlogged.append((agent.info, evaluation.score))
+        self.unlogged.append((agent.info, {"score": evaluation.score, **evaluation.figures}))
 
     def keep_leader(self, leader: pb.Leaders.Leader, content: bytes, highest: bool) -> None:
         agent = AgentFile.from_bytes(content)

@@ -53,8 +53,8 @@ class Logbook:
             scalars |= {f"{name}/{policy.name}": value.item() for name, value in policy.trainer.figures.items()}
         scalars |= {f"rating/{policy}": leader.elo for policy, leader in state.keeper.leaders.items()}
         while state.keeper.unlogged:
-            info, score = state.keeper.unlogged.pop(0)
-            self._add(info.steps * len(state.policies), {f"score/{info.policy}": score})
+            info, scored = state.keeper.unlogged.pop(0)
+            self._add(info.steps * len(state.policies), {f"{name}/{info.policy}": scored[name] for name in scored})
         self._add(state.steps, scalars)
 
     def _add(self, step: int, scalars: Mapping[str, float]) -> None:

@@ -87,6 +87,7 @@ def _write_result(state: RunState, reason: str) -> None:
         "score": final.score if final else None,
         "ci95": final.ci95 if final else None,
         "games": final.games if final else 0,
+        "against_anchor": dict(final.figures) if final else {},
         "missed_ticks": int(state.roster.counts["missed_ticks"]),
     }
     write_json(state.run.result, result)

@@ -34,14 +34,14 @@ def _widened(kind: Any) -> Any:
     return numba.int64 if isinstance(kind, numba.types.Integer) and kind != numba.uint64 else kind
 
 
-@numba.extending.intrinsic  # type: ignore[untyped-decorator]
+@numba.extending.intrinsic
 def _population(context: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @kernel
 def count_bits(bits: int) -> int:
-    return int(_population(bits))
+    return int(_population(bits))  # type: ignore[call-arg]
 
 
 @kernel

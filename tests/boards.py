@@ -7,17 +7,11 @@ import numpy as np
 
 from rlctl.games.connect6 import Options
 from rlctl.games.connect6.notation import parse_turn
-from rlctl.games.connect6.table import place, replayed
-from rlctl.players.base import View
+from rlctl.games.connect6.table import place, replayed, view_of
 
 
 def after(stones, size=19):
     return replayed([parse_turn(stone, size)[0] for stone in stones.split()], Options(size=size))
-
-
-def view_of(game):
-    seat = game.acting[0, :, 0].argmax()
-    return View(np.array([0]), *(array[:, seat].copy() for array in (game.observation, game.mask, game.acting)))
 
 
 def clustered_game(seed, size=11):
@@ -50,10 +44,3 @@ def blocks(threats, stones):
     cells = sorted(set().union(*threats))
     choices = itertools.combinations(cells, min(stones, len(cells)))
     return [choice for choice in choices if all(threat & set(choice) for threat in threats)]
-
-
-def play_turn(game, player):
-    seat = game.acting[0, :, 0].argmax()
-    while game.acting[0, seat, 0]:
-        place(game, int(player.act(view_of(game)).action[0, 0]))
-    return seat

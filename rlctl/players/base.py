@@ -21,6 +21,10 @@ class View:
     acting: Flags  # [rows, heads]
     pending: Indices | None = None  # [rows, MAX_DELAY, heads]: own actions on their way, newest first; -1 for none.
 
+    def only(self, rows: Flags) -> "View":
+        pending = None if self.pending is None else self.pending[rows]
+        return View(self.slots[rows], self.observation[rows], self.mask[rows], self.acting[rows], pending)
+
 
 @dataclass(slots=True)
 class Choice:

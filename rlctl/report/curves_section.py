@@ -11,6 +11,9 @@ from rlctl.report.runs import Run
 CHARTS = (
     ("Evaluation score, by time", "score/{policy}", True),
     ("Evaluation score, by steps", "score/{policy}", False),
+    ("Share of games won, by time", "wins/{policy}", True),
+    ("Reward a game, by time", "reward/{policy}", True),
+    ("Ticks to win, by time", "ticks_to_win/{policy}", True),
     ("Training score", "training/score", False),
     ("Loss", "loss/{policy}", False),
     ("Entropy", "entropy/{policy}", False),

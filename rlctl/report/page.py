@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rlctl.report.charts import palette
+from rlctl.report.comparison_section import comparison_section
 from rlctl.report.curves_section import curves_section
 from rlctl.report.league_section import league_section
 from rlctl.report.markup import DASH, Html, estimate, join, note, table, tag, with_aside
@@ -49,7 +50,7 @@ def page(runs: Sequence[Run]) -> str:
     ]
     for game in dict.fromkeys(run.plan.spec.name for run in runs):
         own, colours = [run for run in runs if run.plan.spec.name == game], palette()
-        body.append(curves_section(game, own, colours))
+        body += [comparison_section(game, own), curves_section(game, own, colours)]
         body += [league_section(run, colours) for run in own if run.plan.spec.seats > 1]
         body += map(people_section, own)
     return f"<!DOCTYPE html>\n{tag('html', tag('head', HEAD, tag('title', title)), tag('body', *body), lang='en')}\n"

@@ -59,5 +59,6 @@ def _summary(folder: RunFolder, plan: Plan, league: League | None) -> dict[str, 
         **{key: status[key] for key in ("run", "live", "game", "algo", "steps", "updates", "seconds", "best_score")},
         "seed": plan.config.seed,
         **{key: result.get(key) for key in ("score", "ci95", "games")},
+        "against_anchor": result.get("against_anchor", {}),
         "ratings": {style: {"snapshot": s.name, "elo": s.elo, "ci95": s.ci95} for style, s in leaders.items()},
     }

@@ -173,7 +173,7 @@ class Snapshot(_message.Message):
     def __init__(self, name: _Optional[str] = ..., agent: _Optional[bytes] = ...) -> None: ...
 
 class Evaluation(_message.Message):
-    __slots__ = ("verdict", "snapshot", "score", "ci95", "games")
+    __slots__ = ("verdict", "snapshot", "score", "ci95", "games", "figures")
     class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         NOTED: _ClassVar[Evaluation.Verdict]
@@ -184,17 +184,26 @@ class Evaluation(_message.Message):
     BEST: Evaluation.Verdict
     TARGET_REACHED: Evaluation.Verdict
     FINAL: Evaluation.Verdict
+    class FiguresEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     CI95_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
+    FIGURES_FIELD_NUMBER: _ClassVar[int]
     verdict: Evaluation.Verdict
     snapshot: Snapshot
     score: float
     ci95: float
     games: int
-    def __init__(self, verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ...) -> None: ...
+    figures: _containers.ScalarMap[str, float]
+    def __init__(self, verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., figures: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Leaders(_message.Message):
     __slots__ = ("leaders",)

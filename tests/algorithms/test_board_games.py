@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from boards import after, view_of
+from boards import after
 from pipeline import Pipeline
 
 from rlctl import matches
@@ -9,6 +9,7 @@ from rlctl.algorithms.search.trainer import lambda_return
 from rlctl.algorithms.symmetry import symmetries, turned
 from rlctl.config.resolve import resolve
 from rlctl.errors import RlctlError
+from rlctl.games.connect6.table import view_of
 from rlctl.players.base import Terms
 from rlctl.players.random import RandomPlayer
 

@@ -42,3 +42,16 @@ def test_three_styles_train_and_are_rated_through_a_killed_evaluator_and_a_resum
     page = json.dumps(rlctl_json("report", run.run))
     assert "report.html" in page
     assert all(style in (run.run / "report.html").read_text() for style in STYLES)
+
+
+def test_a_connect6_run_searches_is_rated_resumes_and_is_compared_with_dqn(tmp_path):
+    small = sets(game__size=9, actor__games=16, replay__warmup=200, league__games=4, evaluator__games=4)
+    for algo in ("search", "dqn-mcts"):
+        result = rlctl_json("train", "connect6", "--algo", algo, "--steps", 1500, "--out", algo, "--actors", 1, *small)
+        assert result["updates"] > 0
+        assert -1 <= result["score"] <= 1
+    assert rlctl_json("resume", "search", "--steps", 2500)["steps"] >= 2500
+    assert rlctl_json("eval", "search", "--vs", "dqn-mcts", "--games", 6, "--simulations", 8)["wins"] >= 5
+    compared = rlctl_json("report", "search", "dqn-mcts")["runs"]
+    assert 12 <= compared[0]["against_anchor"]["ticks_to_win"] <= 81
+    assert "Moves to win" in (tmp_path / "report.html").read_text()

@@ -4,12 +4,13 @@ from functools import cache
 
 import numpy as np
 import pytest
-from boards import after, view_of
+from boards import after
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rlctl.algorithms.search.gumbel import halving_schedule
 from rlctl.games.connect6 import MODELS, SCRIPTS
+from rlctl.games.connect6.table import view_of
 from rlctl.players.base import Terms
 from rlctl.search.model import LOST, UNKNOWN, WON, Model
 from rlctl.search.search import UCT, Search

@@ -88,6 +88,5 @@ class EpsilonGreedy(Explorer):
         greedy, state = action[:, 0].copy(), (self.random_states, self._held, self._steps_left)
         exploring = _explore(action, view.slots, view.mask, self.epsilon, self._hold_odds, *state)
         if self._scout and exploring.any():
-            seen = (array[exploring] for array in (view.slots, view.observation, view.mask, view.acting))
-            action[exploring] = self._scout.act(View(*seen)).action
+            action[exploring] = self._scout.act(view.only(exploring)).action
         return Choice(action, {"explored": action[:, 0] != greedy})

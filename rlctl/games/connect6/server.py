@@ -1,6 +1,5 @@
 """`rlctl engine`: a player behind the ConnectMore protocol, a line each way."""
 
-import copy
 import sys
 from contextlib import closing
 
@@ -13,9 +12,9 @@ from rlctl.evaluation import Lineup
 from rlctl.games import options_of
 from rlctl.games.connect6.game import Options
 from rlctl.games.connect6.notation import COLOURS, parse_turn, turn_letters
-from rlctl.games.connect6.rules import FORFEIT, seat_of
-from rlctl.games.connect6.table import place, replayed
-from rlctl.players.base import Player, View
+from rlctl.games.connect6.rules import seat_of
+from rlctl.games.connect6.table import place, play_turn, replayed
+from rlctl.players.base import Player
 
 LONGEST_LINE = 1000
 
@@ -28,6 +27,10 @@ class Engine:
         self._name = name
         self._options = options
         self._rng = rng
+        self._moves: list[int] = []
+        # Kernels are loaded by their first call, which must not be on the clock. Here black wins at once.
+        white, far = 2 * options.size, 4 * options.size
+        play_turn(replayed([0, white, far, 1, 2, white + 1, far + 1, 3, 4, white + 3, far + 3], options), player)
         self._new()
 
     def answer(self, line: str) -> str | None:
@@ -55,8 +58,8 @@ class Engine:
         return None
 
     def _new(self) -> None:
-        self._moves: list[int] = []
-        self._player.reset(np.arange(2), draw_seeds(self._rng, 2))
+        self._moves = []
+        self._player.reset(np.arange(1), draw_seeds(self._rng, 1))
 
     def _after(self, turn: str, whole: bool) -> list[int]:
         stones, left = parse_turn(turn, self._options.size), 1 + len(self._moves) % 2
@@ -66,16 +69,13 @@ class Engine:
         return game.history(0)
 
     def _reply(self) -> str:
-        game, seat = replayed(self._moves, self._options), seat_of(len(self._moves))
+        game = replayed(self._moves, self._options)
         if game.terminated[0]:
             raise RlctlError("the game is over")
-        if not self._moves:
+        if self._moves:
+            play_turn(game, self._player)
+        else:
             place(game, game.size // 2 * (game.size + 1))
-        while game.acting[0, seat, 0]:
-            seen = (copy.copy(array[:, seat]) for array in (game.observation, game.mask, game.acting))
-            if (cell := int(self._player.act(View(np.array([seat]), *seen)).action[0, 0])) == FORFEIT:
-                raise RlctlError("the player has forfeited")
-            place(game, cell)
         stones, self._moves = game.history(0)[len(self._moves) :], game.history(0)
         return f"move {turn_letters(stones, game.size)}"
 
@@ -86,7 +86,7 @@ def serve(lineup: Lineup, name: str) -> None:
         raise RlctlError(f"the ConnectMore protocol is for connect6, not {lineup.spec.name}")
     sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")  # type: ignore[union-attr]
     options, rng = Options.parse(options_of(lineup.game)), np.random.default_rng(lineup.seed)
-    with closing(lineup.makers[0](lineup.spec, 2)) as player:
+    with closing(lineup.makers[0](lineup.spec, 1)) as player:
         engine = Engine(player, f"rlctl {__version__} {' '.join(name.split())}", options, rng)
         for line in sys.stdin:
             if line.lower().split() in (["quit"], ["exit"]):

@@ -6,6 +6,8 @@ import numpy as np
 
 from rlctl.errors import RlctlError
 from rlctl.games.connect6.game import Connect6, Options
+from rlctl.games.connect6.rules import FORFEIT
+from rlctl.players.base import Player, View
 
 
 def replayed(moves: Iterable[int], options: Options) -> Connect6:
@@ -21,3 +23,18 @@ def place(game: Connect6, cell: int) -> None:
     if game.terminated[0]:
         raise RlctlError("illegal move: the game is over")
     game.step(np.full((1, 2, 1), cell))
+
+
+def view_of(game: Connect6) -> View:
+    """That of the seat to move, which gets slot 0."""
+    return View(np.zeros(2, np.int64), game.observation[0], game.mask[0], game.acting[0]).only(game.acting[0, :, 0])
+
+
+def play_turn(game: Connect6, player: Player) -> int:
+    """Returns the seat that played."""
+    seat = int(game.acting[0].argmax())
+    while game.acting[0, seat, 0]:
+        if (cell := int(player.act(view_of(game)).action[0, 0])) == FORFEIT:
+            raise RlctlError("the player has forfeited")
+        place(game, cell)
+    return seat

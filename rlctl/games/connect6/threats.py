@@ -73,7 +73,7 @@ def _foresee_threats(board: np.void, cell: int, colour: int, threats: np.void) -
         line = LINE_OF[cell, direction]
         windows = (live(board, line, colour, 3) | live(board, line, colour, 4)) & cover(cell, direction)
         if windows:
-            _note_threats(board, line, colour, windows, 1 << np.int64(PLACE_OF[cell, direction]), threats)
+            _note_threats(board, line, colour, windows, 1 << int(np.int64(PLACE_OF[cell, direction])), threats)
 
 
 @kernel

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from boards import after, clustered_game, gaps, view_of
+from boards import after, clustered_game, gaps
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pipeline import Pipeline
@@ -9,7 +9,7 @@ from rlctl import games
 from rlctl.errors import RlctlError
 from rlctl.evaluation import Lineup
 from rlctl.games.connect6 import Options
-from rlctl.games.connect6.table import place, replayed
+from rlctl.games.connect6.table import place, replayed, view_of
 
 
 def test_black_places_one_stone_and_then_each_side_two():

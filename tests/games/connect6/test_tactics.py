@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from boards import after, blocks, clustered_game, gaps, play_turn, view_of
+from boards import after, blocks, clustered_game, gaps
 
 from rlctl.config.resolve import resolve
 from rlctl.games.connect6 import MODELS, SCRIPTS, Options
-from rlctl.games.connect6.table import replayed
+from rlctl.games.connect6.table import play_turn, replayed, view_of
 from rlctl.players.base import Terms
 from rlctl.search.model import UNKNOWN, WON
 from rlctl.search.search import UCT, Search
