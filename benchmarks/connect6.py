@@ -142,7 +142,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=60, help="against it")
     parser.add_argument("--records", type=Path)
     parser.add_argument("--size", type=int, default=11, help="of the study's board")
-    parser.add_argument("--minutes", type=float, default=1.5, help="for each of its runs")
+    parser.add_argument("--minutes", type=float, default=1, help="for each of its runs")
     parser.add_argument("--out", type=Path, help="a folder in which to keep the runs")
     given = parser.parse_args()
     torch.set_num_threads(1)

@@ -29,7 +29,7 @@ from rlctl.wire.client import CHANNEL_OPTIONS
 from rlctl.wire.gateway_pb2_grpc import GatewayStub
 
 OPENINGS = ("duel", "connect6", "snake", "duel --vs master")
-DUELS, MOST_SECONDS = 200, 145
+DUELS, MOST_SECONDS = 200, 300
 KEYS, KEY_EVENTS_A_TICK = ("w", "a", "s", "d", "j", "k", "l", "u", "i", "o", "e", "space"), 0.4
 
 
@@ -69,13 +69,13 @@ class Crowd:
         self.searches = 0
         self._address, self._gateway = address, gateway
 
-    async def play(self, games: int) -> None:
+    async def play(self, games: int, searching: bool) -> None:
         stub = self._stub()
         lobby = await stub.GetLobby(pb.Empty())
         duel, board = (next(game for game in lobby.games if game.name == name) for name in ("duel", "connect6"))
         agents = [each.name for each in duel.opponents if each.group == "agent"]
         strongest = [each.name for each in board.opponents if each.group == "level"][1:] or ["mcts"]
-        tasks = [asyncio.create_task(self._search(strongest[-1]))]
+        tasks = [asyncio.create_task(self._search(strongest[-1]))] if searching else []
         tasks += [asyncio.create_task(self._duel(number, agents[number % len(agents)])) for number in range(DUELS)]
         deadline = time.monotonic() + MOST_SECONDS
         while len(self.memory) < games and time.monotonic() < deadline:
@@ -124,7 +124,7 @@ class Crowd:
                 await call.write(pb.Command(action=pb.Action(options=[cell])))
 
 
-def load(games: int) -> None:
+def load(games: int, searching: bool) -> None:
     command = [*RLCTL, "serve", "gateway", "--port", "0", "--grpc-port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
@@ -133,7 +133,7 @@ def load(games: int) -> None:
             started, busy = time.monotonic(), sum(gateway.cpu_times()[:2])
             gc.freeze()  # The clients' own pauses would count as the gateway's.
             gc.set_threshold(20_000)
-            uvloop.run(crowd.play(DUELS + games))
+            uvloop.run(crowd.play(DUELS + games, searching))
             seconds, busy = time.monotonic() - started, sum(gateway.cpu_times()[:2]) - busy
         finally:
             process.terminate()
@@ -158,4 +158,5 @@ if __name__ == "__main__":
             os.environ.pop(variable, None)
         os.environ["XDG_STATE_HOME"] = state
         start_up()
-        load(int(sys.argv[1]) if sys.argv[1:] else 1000)
+        load(int(sys.argv[1]) if sys.argv[1:] else 1000, searching=False)
+        load(0, searching=True)

@@ -95,7 +95,9 @@ class Hands:
         chosen: dict[int, int] = {}
         down, self._tapped = self.held | self._tapped, set()
         if holding and down:
-            held = [c for c in controls if c.held and _chord(c.key) <= down and self._legal(mask, c.head, c.option)]
+            keys = tuple(down)
+            likely = [c for c in controls if c.held and c.key.endswith(keys)]
+            held = [c for c in likely if _chord(c.key) <= down and self._legal(mask, c.head, c.option)]
             chosen = {c.head: c.option for c in sorted(held, key=lambda c: len(_chord(c.key)))}
         if self._presses and (pressed := self._pressed(controls, mask)):
             chosen[pressed.head] = pressed.option

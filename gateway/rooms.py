@@ -20,7 +20,7 @@ from .hands import Hands, Puppet
 from .menu import Offer
 from .opponents import Rival
 
-GAMES = 16  # In a room.
+GAMES = 25  # In a room.
 PHASES = tuple(int(f"{number:04b}"[::-1], 2) / 16 for number in range(16))  # Each is far from those before it.
 COUNT_FROM, TICKS_A_COUNT = 3, 7
 LATE_SECONDS = 0.02

@@ -60,6 +60,8 @@ class Thinker(ThinkerServicer):
 def main(address: str, most_games: str) -> None:
     threads = ThreadPoolExecutor(2 * int(most_games))  # A game that has been left may still be finishing a search.
     os.nice(NICENESS)
+    if sys.platform == "linux":  # Unlike a nice one, a core that runs such a process counts as free for a tick.
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     server = grpc.server(threads, options=SIZE_OPTIONS)
     add_ThinkerServicer_to_server(Thinker(), server)
     server.add_insecure_port(address)

@@ -16,6 +16,8 @@ def kernel(function: Function) -> Function:
     numba dates a cached kernel by its own file alone. Its date here includes those of the kernels that its file has
     imported by name, so that it is compiled again when one of them changes.
     """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
     compiled: Any = numba.njit(cache=True, error_model="numpy")(function)
     imported = [
         other._cache._cache_file._source_stamp

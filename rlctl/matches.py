@@ -120,6 +120,7 @@ class _Scorer:
         self._game = game
         self._hashes = np.zeros(game.reward.size, np.int64)
         self.rewards, self.seconds = np.zeros(game.reward.shape), np.zeros(game.reward.shape)
+        self._running = np.ones(game.count, np.bool_)
         self._clock = time.process_time()
 
     def start(self, openings: Openings) -> None:
@@ -134,7 +135,8 @@ class _Scorer:
         self.seconds.ravel()[view.slots] += self._lap() / len(view.slots)
 
     def stepped(self, ended: Indices) -> None:
-        self.rewards += self._game.reward
+        self.rewards += self._game.reward * self._running[:, None]  # A game that has ended may keep its last reward.
+        self._running[ended] = False
         self._lap()
 
     def _lap(self) -> float:

@@ -43,3 +43,9 @@ def main() -> None:
         print(("error: " if len(sys.argv) > 1 else "") + error.format_message(), file=sys.stderr)
         code = 2
     sys.exit(code)
+
+
+def engine() -> None:
+    """`rlctl engine`, for boards that start a program with no arguments."""
+    sys.argv.insert(1, "engine")
+    main()

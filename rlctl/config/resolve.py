@@ -35,6 +35,8 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     chosen = merge(written, flags)
     preset = read_preset(chosen.pop("preset")) if "preset" in chosen else {}
     inherited = start.inheritance() if start else {}
+    if inherited and "name" in preset.get("algo", {}):
+        del inherited["algo"]["name"]
     try:
         plan = _complete(merge(preset, inherited, chosen), Path(target).parent if is_file else Path())
     except BadSetting as error:

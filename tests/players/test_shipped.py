@@ -4,6 +4,7 @@ import pytest
 import rlctl
 from rlctl import games
 from rlctl.evaluation import Lineup
+from rlctl.players.base import Terms
 from rlctl.players.named import shipped
 
 STYLES = ("aggressive", "balanced", "defensive")
@@ -26,3 +27,9 @@ def test_a_loaded_duel_agent_fights_from_observations_and_masks_alone():
         assert game.mask[0, 0, skill]
         game.step(np.array([[[skill, move], [0, 0]]]))
     assert game.score[0].tolist() == [1, -1]
+
+
+@pytest.mark.parametrize(("agent", "rival"), [("champion", "heuristic"), ("dqn", "random"), ("dqn-mcts", "random")])
+def test_a_shipped_connect6_agent_is_small_and_wins(agent, rival):
+    assert shipped()[agent].stat().st_size < 2_000_000
+    assert Lineup([(agent, None), (rival, None)], None, {}, 0, Terms(simulations=16)).evaluate(40)["wins"] >= 39

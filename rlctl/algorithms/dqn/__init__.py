@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rlctl.algorithms.network import Network
     from rlctl.algorithms.trainer import Trainer
 
+FEWEST_SIMULATIONS = 200
+
 
 class DQNSettings(AlgorithmSettings):
     n_step: int = Field(5, ge=1, le=64, description="Rewards summed before the target network's value")
@@ -29,7 +31,7 @@ class DQNSettings(AlgorithmSettings):
     epsilon_spread: float = Field(7.0, ge=0, description="Games use epsilon to powers from 1 to 1 plus this")
     hold_steps: int = Field(100, ge=1, description="Longest that a random action is held; 1 for no holding")
     hold_exponent: float = Field(2.0, gt=1, description="Zipf exponent of the time held: lower is longer")
-    simulations: int = Field(200, ge=1, le=2**15, description="Of the search behind an exploring move of dqn-mcts")
+    simulations: int | None = Field(None, ge=1, le=2**15, description="For dqn-mcts; unset: 1.5 an action, 200 or more")
     augment: bool = Field(True, description="Turn and mirror a square board at random")
 
 
@@ -70,10 +72,10 @@ class DQN(Algorithm):
 
         if self.settings.name != "dqn-mcts":
             return EpsilonGreedy(network, slots, self.settings)
-        model = games.models(self.spec, self.settings.name).plain
-        return EpsilonGreedy(
-            network, slots, self.settings, Searcher(self.spec, slots, model, self.settings.simulations)
-        )
+        # With fewer simulations than moves, UCT could miss even a win in one.
+        simulations = self.settings.simulations or max(FEWEST_SIMULATIONS, self.spec.choices * 3 // 2)
+        scout = Searcher(self.spec, slots, games.models(self.spec, self.settings.name).plain, simulations)
+        return EpsilonGreedy(network, slots, self.settings, scout)
 
     def trainer(self, network: Any, settings: LearnerSettings) -> "Trainer":
         from rlctl.algorithms.dqn.trainer import QTrainer

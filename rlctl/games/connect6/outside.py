@@ -9,9 +9,9 @@ from rlctl.errors import RlctlError
 from rlctl.games.base import GameSpec
 from rlctl.games.connect6.game import Options
 from rlctl.games.connect6.lines import OTHER, OWN, SECOND_SEAT
-from rlctl.games.connect6.notation import COLOURS, parse_turn, turn_letters, turns
+from rlctl.games.connect6.notation import COLOURS, turn_letters, turns
 from rlctl.games.connect6.rules import FORFEIT, seat_of
-from rlctl.games.connect6.table import place, replayed
+from rlctl.games.connect6.table import place_turn, replayed
 from rlctl.players.base import OWN_TERMS, Choice, Player, Terms, View
 from rlctl.players.program import Program
 
@@ -80,18 +80,11 @@ class OutsideEngine(Player):
 
     def _turn(self, program: Program, moves: list[int]) -> list[int]:
         size = self._options.size
-        told = [f"{COLOURS[n % 2]} {turn_letters(turn, size)}" for n, turn in enumerate(turns(moves))]
+        told = [f"{COLOURS[n % 2]} {turn_letters((turn[0], turn[-1]), size)}" for n, turn in enumerate(turns(moves))]
         program.send(["new white", *told, "next"] if moves else ["new black"])
         reply = program.reply("move", self._terms.engine_limit)
-        game, seat = replayed(moves, self._options), seat_of(len(moves))
         try:
-            for cell in parse_turn(reply, size):
-                if not game.terminated[0]:  # Many engines add a second stone to the one that wins.
-                    if not game.acting[0, seat, 0]:
-                        raise RlctlError("the first turn has one stone")
-                    place(game, cell)
-            if game.acting[0, seat, 0]:
-                raise RlctlError("a turn has two stones")
+            place_turn(game := replayed(moves, self._options), reply)
         except RlctlError as error:
             raise RlctlError(f"played {reply[:40]!r}: {error}") from None
         return game.history(0)[len(moves) :]

@@ -11,9 +11,9 @@ from rlctl.errors import RlctlError
 from rlctl.evaluation import Lineup
 from rlctl.games import options_of
 from rlctl.games.connect6.game import Options
-from rlctl.games.connect6.notation import COLOURS, parse_turn, turn_letters
+from rlctl.games.connect6.notation import COLOURS, turn_letters
 from rlctl.games.connect6.rules import seat_of
-from rlctl.games.connect6.table import place, play_turn, replayed
+from rlctl.games.connect6.table import place, place_turn, play_turn, replayed
 from rlctl.players.base import Player
 
 LONGEST_LINE = 1000
@@ -43,12 +43,11 @@ class Engine:
             case [("black" | "white") as colour, turn]:
                 if colour != (due := COLOURS[seat_of(len(self._moves))]):
                     raise RlctlError(f"it is {due}'s turn")
-                self._moves = self._after(turn, whole=False)
+                self._take(turn, whole=False)
             case ["next"]:
                 return self._reply()
             case ["move", turn]:
-                self._moves = self._after(turn, whole=True)
-                return self._reply()
+                return self._reply() if self._take(turn, whole=True) else None
             case ["depth", number] if number.isdecimal():
                 pass  # Its strength is set by its time.
             case [] | ["vcf" | "unvcf"]:
@@ -61,12 +60,11 @@ class Engine:
         self._moves = []
         self._player.reset(np.arange(1), draw_seeds(self._rng, 1))
 
-    def _after(self, turn: str, whole: bool) -> list[int]:
-        stones, left = parse_turn(turn, self._options.size), 1 + len(self._moves) % 2
-        game = replayed([*self._moves, *stones], self._options)
-        if len(stones) > left or (whole and len(stones) < left and not game.terminated[0]):
-            raise RlctlError(f"this turn has {left} stone{'s' * (left > 1)} to place, not {len(stones)}")
-        return game.history(0)
+    def _take(self, turn: str, whole: bool) -> bool:
+        """Returns whether the game goes on."""
+        place_turn(game := replayed(self._moves, self._options), turn, whole)
+        self._moves = game.history(0)
+        return not game.terminated[0]
 
     def _reply(self) -> str:
         game = replayed(self._moves, self._options)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rlctl.errors import RlctlError
 from rlctl.games.connect6.game import Connect6, Options
+from rlctl.games.connect6.notation import parse_turn
 from rlctl.games.connect6.rules import FORFEIT
 from rlctl.players.base import Player, View
 
@@ -23,6 +24,18 @@ def place(game: Connect6, cell: int) -> None:
     if game.terminated[0]:
         raise RlctlError("illegal move: the game is over")
     game.step(np.full((1, 2, 1), cell))
+
+
+def place_turn(game: Connect6, written: str, whole: bool = True) -> None:
+    """Unless `whole`, it may be only the first stone. Many engines add a second stone to the one that wins."""
+    stones, seat = parse_turn(written, game.size), game.acting[0].argmax()
+    if len(stones) > (left := 1 + len(game.history(0)) % 2):
+        raise RlctlError(f"this turn has {left} stone to place, not {len(stones)}")
+    place(game, stones[0])
+    if stones[1:] and not game.terminated[0]:
+        place(game, stones[1])
+    if whole and game.acting[0, seat, 0]:
+        raise RlctlError("this turn has 2 stones to place, not 1")
 
 
 def view_of(game: Connect6) -> View:

@@ -241,8 +241,9 @@ def _open(board: np.void, colour: int, left: int, hunt: np.void, frame: np.void)
         return _try_seconds(board, colour, NONE, 0, hunt, frame)
     clear(firsts)
     if hunt["theirs"]["count"]:
-        add(firsts, hunt["theirs"]["gaps"][0, 0])
-        add(firsts, hunt["theirs"]["gaps"][0, 1])
+        for side in range(2):
+            if not board["taken"][hunt["theirs"]["gaps"][0, side]]:  # The threat may have grown to five since.
+                add(firsts, hunt["theirs"]["gaps"][0, side])
     else:
         _add_room(board, colour, 3, firsts)
         singles = firsts["count"]

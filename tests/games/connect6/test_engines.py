@@ -25,6 +25,11 @@ def test_the_engine_speaks_connectmore_and_wins_with_one_stone_when_one_is_enoug
     assert replies[3:] == ["move OJ"]
 
 
+def test_the_opponent_s_winning_turn_is_taken_in_silence():
+    setup = ["new white", "black JJ", "white AAAC", "black KJLJ", "white AEAG", "black MJNJ", "white CACC"]
+    assert talk([*setup, "move OJSS", "next"]) == ["error 'next': the game is over"]
+
+
 def test_a_bad_line_is_named_changes_nothing_and_the_engine_goes_on():
     bad = {
         "move JJKK": "JJ (action 180) is occupied",
@@ -86,7 +91,7 @@ def match(engine, games=4):
     ("fault", "cause"),
     [
         ("print('move AA' + max(taken - {''}), flush=True)", "is occupied"),
-        ("print('move AA', flush=True)", "a turn has two stones"),
+        ("print('move AA', flush=True)", "2 stones to place"),
         ("print('move ZZ!', flush=True)", "not a move"),
         ("sys.exit(3)", "exit code 3"),
         ("time.sleep(60)", "no `move` within 2 s"),

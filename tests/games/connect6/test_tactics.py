@@ -64,7 +64,7 @@ def test_a_win_by_double_threats_holds_against_every_defence():
         game.history(0)
         for seed in range(25)
         for game in clustered_game(seed)
-        if examined(game).about["proof"][0] == WON and not gaps(*view_of(game).observation[0, :2], 2)
+        if examined(game, effort=30).about["proof"][0] == WON and not gaps(*view_of(game).observation[0, :2], 2)
     ]
     lengths = [holds_against_every_defence(moves) for moves in won]
     assert len(lengths) > 20
