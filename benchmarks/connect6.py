@@ -80,7 +80,7 @@ def engine(agent: str, command: str, depth: int, games: int) -> None:
 
 def study(folder: Path, size: int, minutes: float) -> None:
     for algorithm in ALGORITHMS:
-        settings = (f"game.size={size}", "league.snapshot_seconds=15", "league.anchor=random")
+        settings = (f"game.size={size}", "league.snapshot_seconds=15")
         flags = (*(word for setting in settings for word in ("--set", setting)), "--out", folder / algorithm)
         run = rlctl("train", "connect6", "--algo", algorithm, "--minutes", minutes, "--seed", SEED, *flags)
         print(f"{algorithm}: {run['steps']:,} steps, {run['updates']:,} updates", flush=True)

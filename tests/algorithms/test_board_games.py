@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from boards import after
+from boards import after, clustered_game
 from pipeline import Pipeline
 
 from rlctl import matches
@@ -10,7 +10,6 @@ from rlctl.algorithms.symmetry import symmetries, turned
 from rlctl.config.resolve import resolve
 from rlctl.errors import RlctlError
 from rlctl.games.connect6.table import view_of
-from rlctl.players.base import Terms
 from rlctl.players.random import RandomPlayer
 
 
@@ -59,30 +58,38 @@ def trained(pipeline, rounds, unrolls=1):
 
 
 @pytest.mark.parametrize("per_seat", [False, True])
-def test_dqn_learns_connect6_by_self_play(per_seat):
+def test_dqn_learns_by_self_play_to_take_a_win(per_seat):
     pipeline = Pipeline("connect6", algo="dqn", game__size=11, network__per_seat=per_seat)
-    untrained, agent = pipeline.policy.agent(0), trained(pipeline, 300)
+    views = [view_of(game) for seed in range(30) for game in clustered_game(seed)]
+    winnable = [view for view in views if view.observation[0, 4].max() == 6]
+
+    def wins_taken(agent):
+        player = agent.player(pipeline.plan.spec, 1)
+        return np.mean([view.observation[0, 4].ravel()[player.act(view).action[0, 0]] == 6 for view in winnable])
+
+    assert wins_taken(pipeline.policy.agent(0)) < 0.1
+    agent = trained(pipeline, 300)
+    assert wins_taken(agent) > 0.5
     assert matches.play(pipeline.plan.make_game, [agent.player, RandomPlayer], 100, 0).mean > 0.9
-    assert matches.play(pipeline.plan.make_game, [agent.player, untrained.player], 100, 0).mean > 0.5
 
 
-def test_search_learns_to_beat_its_own_tactics():
+def test_search_learns_to_foresee_what_its_searches_find():
     settings = {"actor__games": 32, "algo__simulations": 12, "algo__quick_simulations": 4, "learner__batch_size": 64}
     pipeline = Pipeline("connect6", algo__horizon=4, **settings)
-
-    def quick(agent):
-        def make(spec, slots):
-            (player := agent.player(spec, slots)).agree(Terms(simulations=4))
-            return player
-
-        return make
-
     untrained = pipeline.policy.agent(0)
     rows = pipeline.play()
     assert rows["improved"].sum(1)[~rows["closing"]].round(3).tolist().count(1) > 10
     assert not (rows["improved"] * (np.arange(24) >= rows["candidates"][:, None])).any()
-    players = [quick(trained(pipeline, 200)), quick(untrained)]
-    assert matches.play(pipeline.plan.make_game, players, 100, 0).mean > 0.3
+    agent = trained(pipeline, 150)
+    fresh = pipeline.play(unrolls=20)
+    fresh = {name: column[fresh["candidates"] == 24] for name, column in fresh.items()}
+
+    def errors(agent):
+        logits, values = agent.network.guide(fresh["features"])
+        log_policy = torch.from_numpy(logits).log_softmax(1).numpy()
+        return np.array([-(fresh["improved"] * log_policy).sum(1).mean(), ((values - fresh["searched"]) ** 2).mean()])
+
+    assert (errors(agent) < errors(untrained) * (1, 0.9)).all()
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
         ("FrozenLake-v1", "game.map_name=9x9", "FrozenLake-v1 cannot be made"),
         ("CartPole-v1", "realtime=true", "has no clock"),
         ("missing.py:make", "seed=1", "missing.py is not a file"),
-        ("duel", "algo=ddqn", "needs a solo game"),
+        ("duel", "algo=ddqn", "needs a game with one action head"),
         ("duel", "styles.mine.distanse=1", "did you mean distance"),
         ("duel", "train=['agressive']", "did you mean aggressive"),
         ("duel", "game.skills=none.toml", "none.toml"),

@@ -3,9 +3,11 @@ import pytest
 
 import rlctl
 from rlctl import games
+from rlctl.config.resolve import resolve
 from rlctl.evaluation import Lineup
 from rlctl.players.base import Terms
 from rlctl.players.named import shipped
+from rlctl.storage.agent import AgentFile, AgentInfo
 
 STYLES = ("aggressive", "balanced", "defensive")
 
@@ -33,3 +35,12 @@ def test_a_loaded_duel_agent_fights_from_observations_and_masks_alone():
 def test_a_shipped_connect6_agent_is_small_and_wins(agent, rival):
     assert shipped()[agent].stat().st_size < 2_000_000
     assert Lineup([(agent, None), (rival, None)], None, {}, 0, Terms(simulations=16)).evaluate(40)["wins"] >= 39
+
+
+def test_the_champion_s_network_earns_its_place_over_the_tactics_alone(tmp_path):
+    plan = resolve("connect6", {})
+    network = plan.algorithm.network()
+    AgentFile(AgentInfo.of(plan, "main", 0, 0), network.arrays(network.vector())).write(tmp_path / "untrained")
+    assert (
+        Lineup([("champion", None), ("untrained", None)], None, {}, 0, Terms(simulations=16)).evaluate(40)["wins"] > 32
+    )
