@@ -61,6 +61,10 @@ def is_lost(node: np.void, edge: np.void, nodes: Array) -> bool:
 @kernel
 def _select(node: np.void, nodes: Array, edges: Array, rule: Rule) -> int:
     """Descents still in flight count as losses, which spreads a batch over the tree."""
+    if not rule.guided and edges[node["first"] + node["count"] - 1]["child"] == NONE:
+        for index in range(node["first"], node["first"] + node["count"]):  # UCT first tries every move, in order.
+            if edges[index]["child"] == NONE:
+                return index
     best, most, untried, tried_prior = NONE, -np.inf, NONE, 0.0
     visits = node["visits"] + 1
     bonus = rule.exploration * math.sqrt(visits if rule.guided else math.log(visits))
@@ -70,14 +74,12 @@ def _select(node: np.void, nodes: Array, edges: Array, rule: Rule) -> int:
             continue
         tries = edge["visits"] + edge["flying"]
         if tries == 0:
-            if not rule.guided:
-                return index
             if untried == NONE or edge["prior"] > edges[untried]["prior"]:
                 untried = index
             continue
         tried_prior += edge["prior"]
         score = (node["sign"] * nodes[edge["child"]]["value"] * edge["visits"] - edge["flying"]) / tries
-        score += bonus * edge["prior"] / (1 + tries) if rule.guided else bonus / math.sqrt(tries)
+        score += bonus * edge["prior"] / (1 + tries) if rule.guided else bonus / math.sqrt(np.float32(tries))
         if score > most:
             best, most = index, score
     if untried != NONE:
