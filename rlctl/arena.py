@@ -1,6 +1,5 @@
 """The one loop that drives games, for training and for matches alike."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -43,12 +42,9 @@ class Arena:
 
         In a turn-based game, `openings` has each one's first actions. They take a tick each, and no player is asked.
         """
-        for instance, moves in itertools.zip_longest(
-            instances.tolist() if openings or self._openings else (), openings
-        ):
-            self._openings.pop(instance, None)
-            if moves:
-                self._openings[instance] = list(reversed(moves))
+        self._openings |= {
+            int(i): list(reversed(moves)) for i, moves in zip(instances, openings, strict=False) if moves
+        }
         seats = self.game.spec.seats
         self.game.delay[instances] = np.array([player.delay for player in self.players])[seating]
         self.game.reset(instances, draw_seeds(self._rng, len(instances)))
