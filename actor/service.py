@@ -10,6 +10,7 @@ import torch
 from rlctl.process import Interrupt, Watchdog
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.membership import Membership
+from rlctl.wire.metrics import serve_metrics
 from rlctl.wire.registry import Target
 from rlctl.wire.sockets import Dealer
 
@@ -19,17 +20,20 @@ from .rollout import Rollout
 ASK_AGAIN_SECONDS = 1.0  # A request is lost if the replay server restarts.
 
 
-def serve(target: Target, interrupt: Interrupt, realtime: bool = False) -> None:
+def serve(target: Target, interrupt: Interrupt, metrics: str | None = None, realtime: bool = False) -> None:
     torch.set_num_threads(1)
     with ExitStack() as stack:
         member = stack.enter_context(closing(Membership("actor", target, interrupt).join()))
         plan, rng = member.plan, np.random.default_rng(member.seed)
         watchdog = stack.enter_context(closing(Watchdog(plan.config.actor.hang_seconds)))
         clock = WallClock(plan.tick_seconds()) if realtime or plan.config.realtime else None
-        rollouts = [Rollout(plan, i, partial(_draw, member, name), rng) for i, name in enumerate(plan.config.policies)]
+        draws = [partial(_draw, member, watchdog, policy) for policy in plan.config.policies]
+        rollouts = [Rollout(plan, index, draw, rng) for index, draw in enumerate(draws)]
         for rollout in rollouts:
             stack.callback(rollout.game.close)
-        actor = Actor(member, rollouts, stack.enter_context(closing(Dealer(member.learner.secret))))
+        actor = Actor(member, rollouts, stack.enter_context(closing(Dealer(member.learner.access))))
+        if metrics:
+            serve_metrics(dict, metrics)  # For probes, and the process's own figures. The rest ride on heartbeats.
         while member.training:
             actor.collect_credits()
             if actor.has_credit:
@@ -39,8 +43,9 @@ def serve(target: Target, interrupt: Interrupt, realtime: bool = False) -> None:
             watchdog.pet()
 
 
-def _draw(member: Membership, policy: str, results: list[pb.Record]) -> pb.Snapshot:
-    snapshot: pb.Snapshot = member.call("DrawOpponent", pb.OpponentRequest(policy=policy, results=results))
+def _draw(member: Membership, watchdog: Watchdog, policy: str, results: list[pb.Record]) -> pb.Snapshot:
+    with watchdog.resting():
+        snapshot: pb.Snapshot = member.call("DrawOpponent", pb.OpponentRequest(policy=policy, results=results))
     return snapshot
 
 

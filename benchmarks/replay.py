@@ -16,6 +16,7 @@ from rlctl.replay_server.service import pump
 from rlctl.replay_server.table import Table
 from rlctl.wire import data_pb2 as pb
 from rlctl.wire.columns import Column, Layout, errors_packing
+from rlctl.wire.security import Access
 from rlctl.wire.sockets import Dealer, Router
 
 ITEMS, ITEM_BYTES, SECRET = 1_000_000, 528, "benchmark"
@@ -37,7 +38,7 @@ def make_plan() -> Plan:
 
 
 def serve(tell: Connection) -> None:
-    plan, router = make_plan(), Router(SECRET)
+    plan, router = make_plan(), Router(Access(SECRET))
     exchange = Exchange(plan, [Table(plan.layout, plan.config.replay, np.random.default_rng(0))], router.send)
     tell.send_bytes(f"127.0.0.1:{router.bind('127.0.0.1', 0)}".encode())
     while True:
@@ -85,10 +86,10 @@ def main() -> None:
     server = context.Process(target=serve, args=(tell,), daemon=True)
     server.start()
     plan, address = make_plan(), hear.recv_bytes().decode()
-    learner, *actors = dealers = [Dealer(SECRET) for _ in range(1 + ACTORS)]
+    learner, *actors = dealers = [Dealer(Access(SECRET)) for _ in range(1 + ACTORS)]
     for dealer in dealers:
         dealer.follow(address)
-    learner.send(pb.Envelope(weights=pb.Weights()))
+    learner.send(pb.Envelope(weights=pb.Weights()), plan.algorithm.network().vector())
     print(f"inserts/s, {UNROLL_ROWS} to a message: {insert_rate(plan, actors):,.0f} (target 1,000,000)")
     print(f"sampled and re-prioritized/s, {WINDOWS} to a message: {sample_rate(plan, learner):,.0f} (target 600,000)")
     for dealer in dealers:

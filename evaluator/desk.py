@@ -1,11 +1,15 @@
 """The evaluator's gRPC service, where gateways hand in people's games."""
 
+import math
+
 import grpc
 
 from rlctl.errors import RlctlError
 from rlctl.league.people import Scorebook
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.control_pb2_grpc import EvaluatorServicer
+
+MAX_GAME_BYTES = 2**16
 
 
 class Desk(EvaluatorServicer):
@@ -14,9 +18,16 @@ class Desk(EvaluatorServicer):
         self._book = book
 
     def RecordGames(self, request: pb.PeoplesGames, context: grpc.ServicerContext) -> pb.Nothing:
+        if not all(map(_is_sound, request.games)):
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "that is no game's result")
         try:
             self._book.record(request.games)
         except RlctlError as error:
             context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
         self.figures["evaluator_peoples_games_total"] += len(request.games)
         return pb.Nothing()
+
+
+def _is_sound(game: pb.PersonsGame) -> bool:
+    numbers_are_sound = abs(game.outcome) <= 1 and all(map(math.isfinite, (game.score, game.opponent_elo, game.time)))
+    return bool(game.id and game.game and game.person and numbers_are_sound and game.ByteSize() <= MAX_GAME_BYTES)

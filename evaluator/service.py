@@ -10,7 +10,6 @@ from rlctl.league.people import Scorebook
 from rlctl.process import Interrupt
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.control_pb2_grpc import add_EvaluatorServicer_to_server
-from rlctl.wire.host import Host
 from rlctl.wire.membership import Membership
 from rlctl.wire.registry import Target
 
@@ -23,14 +22,15 @@ SHORTEST_REST = 0.05
 RACING_SHARE = 0.6  # With a target score, every moment until it is noticed is lost.
 
 
-def serve(target: Target, interrupt: Interrupt) -> None:
+def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> None:
     torch.set_num_threads(1)
     member = Membership("evaluator", target, interrupt)
     with ExitStack() as stack:
-        host = stack.enter_context(closing(Host("evaluator", member.run)))
+        host = stack.enter_context(closing(member.host()))
         session, desk = Session(member), Desk(Scorebook(member.run.path))
         add_EvaluatorServicer_to_server(desk, host.grpc)
-        host.start(lambda: session.figures | desk.figures, pb.DESCRIPTOR.services_by_name["Evaluator"].full_name)
+        service = pb.DESCRIPTOR.services_by_name["Evaluator"].full_name
+        host.start(lambda: session.figures | desk.figures, metrics, service)
         stack.enter_context(closing(member.join(host.addresses)))
         stack.callback((evaluator := League(session) if member.plan.spec.seats > 1 else Solo(session)).close)
         while member.staying and not session.refresh().finishing:

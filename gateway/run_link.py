@@ -14,7 +14,7 @@ from rlctl.players.named import Entrant
 from rlctl.storage.agent import FORMAT, AgentFile
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
-from rlctl.wire.client import CHANNEL_OPTIONS, LearnerClient, credentials, this_process
+from rlctl.wire.client import LearnerClient, credentials, open_channel, this_process
 from rlctl.wire.control_pb2_grpc import EvaluatorStub
 from rlctl.wire.registry import Target
 
@@ -34,27 +34,26 @@ class RunLink:
         self._learner = LearnerClient(target)
         self._member = this_process("gateway")
         self._member.id = f"gateway-{self._member.host}-{os.getpid()}"
-        self._status: pb.Status | None = None
+        self._orders: pb.Orders | None = None  # None unless the run is training.
         self.folder = RunFolder.open(Path(target.folder or self._learner.call("Describe", self._member).folder))
         self.plan = self.folder.plan()
 
     def beat(self, addresses: Mapping[str, str]) -> None:
         self._member.addresses.update(addresses)
         try:
-            status = self._learner.call("GetStatus")
-            if not status.finishing:
-                self._learner.call("Heartbeat", pb.Beat(member=self._member))
-            elif self._status:
+            if not self._learner.call("GetStatus").finishing:
+                self._orders = self._learner.call("Heartbeat", pb.Beat(member=self._member))
+            elif self._orders:
+                self._orders = None
                 self._learner.call("Leave", self._member)
-            self._status = None if status.finishing else status
         except RlctlError:
-            self._status = None
+            self._orders = None
 
     def opponents(self) -> Iterator[Opponent]:
         """With the league's ratings. The newest weights have none, so they borrow their last snapshot's."""
         standings, config = peek_standings(self.folder.ledger), self.plan.config
         elo = {standing.name: standing.elo for standing in standings}
-        for policy in config.policies if self._status else ():
+        for policy in config.policies if self._orders else ():
             last = max((s for s in standings if s.policy == policy), key=lambda s: s.seconds or 0, default=None)
             name = PREFIX + NEWEST + (f"-{policy}" if len(config.policies) > 1 else "")
             yield Opponent(name, RUN, "Still in training", partial(self._newest, policy), last.elo if last else None)
@@ -71,16 +70,16 @@ class RunLink:
 
     def hand_in(self, games: Sequence[pb.PersonsGame]) -> bool:
         """Whether an evaluator took them."""
-        for member in self._status.services if self._status else ():
-            if member.role == "evaluator":
-                with suppress(grpc.RpcError), grpc.insecure_channel(member.addresses["grpc"], CHANNEL_OPTIONS) as line:
-                    secret = [credentials(self._learner.secret)]
-                    EvaluatorStub(line).RecordGames(pb.PeoplesGames(games=games), timeout=4, metadata=secret)
-                    return True
+        if address := self._orders and self._orders.evaluator_address:
+            access = self._learner.access
+            with suppress(grpc.RpcError), open_channel(address, access) as line:
+                secret = [credentials(access.secret)]
+                EvaluatorStub(line).RecordGames(pb.PeoplesGames(games=games), timeout=4, metadata=secret)
+                return True
         return False
 
     def close(self) -> None:
-        if self._status:
+        if self._orders:
             with suppress(RlctlError):
                 self._learner.call("Leave", self._member, timeout=1)
         self._learner.close()

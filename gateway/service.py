@@ -112,7 +112,7 @@ async def _open_page(
     """And the metrics page. A private gateway has neither, so it starts sooner without their imports."""
     from aiohttp.web import SockSite
 
-    from rlctl.wire.host import LOOPBACK, serve_metrics
+    from rlctl.wire.metrics import serve_metrics
 
     from .web_door import web_runner
 
@@ -121,7 +121,7 @@ async def _open_page(
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
     await SockSite(runner, listener).start()
-    return {"web": invites.join(host, hall.web_port), "metrics": invites.join(LOOPBACK, serve_metrics(hall.figures))}
+    return {"web": invites.join(host, hall.web_port), "metrics": serve_metrics(hall.figures, hosting.metrics)}
 
 
 async def _follow_run(offer: Offer, addresses: dict[str, str]) -> None:

@@ -3,38 +3,52 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
+from urllib.parse import unquote
 
 import grpc
 
 import rlctl
 from rlctl.errors import RlctlError
+from rlctl.process import SERVICES
 from rlctl.wire import control_pb2 as pb
+from rlctl.wire.addresses import Listening, split
+from rlctl.wire.client import DIALED
 from rlctl.wire.control_pb2_grpc import LearnerServicer
 
+from .roster import Caller
 from .state import RunState
+
+MAX_MEMBER_BYTES = 4096
 
 Context = grpc.ServicerContext
 
 
 class Control(LearnerServicer):
-    def __init__(self, state: RunState, itself: pb.Member) -> None:
+    def __init__(self, state: RunState, itself: pb.Member, listening: Listening) -> None:
+        self._listening = listening
         self._state = state
         self._roster = state.roster
         self._itself = itself
 
     def Describe(self, request: pb.Member, context: Context) -> pb.Run:
-        _check_version(request, context)
-        return pb.Run(folder=str(self._state.run.path), plan_json=json.dumps(self._state.plan.as_data()))
+        with _refusing(context):
+            _check(request)
+        state, (host, port) = self._state, astuple(self._listening)
+        plan = json.dumps(state.plan.as_data())
+        return pb.Run(folder=str(state.run.path), plan_json=plan, listen_host=host, listen_port=port)
 
     def Join(self, request: pb.Member, context: Context) -> pb.Welcome:
-        _check_version(request, context)
-        seed = self._roster.admit(request)
-        return pb.Welcome(id=request.id, seed=seed, orders=self._orders())
+        with _refusing(context):
+            _check(request)
+            seed = self._roster.admit(request, caller := _caller(context))
+        return pb.Welcome(id=request.id, seed=seed, orders=self._orders(caller))
 
     def Heartbeat(self, request: pb.Beat, context: Context) -> pb.Orders:
-        _check_version(request.member, context)
-        self._roster.hear(request)
-        return self._orders()
+        with _refusing(context):
+            _check(request.member)
+            self._roster.hear(request, caller := _caller(context))
+        return self._orders(caller)
 
     def Leave(self, request: pb.Member, context: Context) -> pb.Nothing:
         self._roster.remove(request)
@@ -92,28 +106,39 @@ class Control(LearnerServicer):
 
     def Report(self, request: pb.Evaluation, context: Context) -> pb.Nothing:
         with _refusing(context):
-            self._state.keeper.take(request)
+            # A final score can be meant for the learner before this one, which died while it was finishing.
+            if request.verdict != pb.Evaluation.FINAL or self._state.finishing:
+                self._state.keeper.take(request)
         return pb.Nothing()
 
     def KeepLeaders(self, request: pb.Leaders, context: Context) -> pb.Nothing:
+        pool = self._state.pool
         with _refusing(context):
             for rank, leader in enumerate(request.leaders):
-                if agent := self.GetSnapshot(pb.SnapshotName(name=leader.name), context).agent:
+                if agent := pool and pool.read(leader.name):
                     self._state.keeper.keep_leader(leader, agent, highest=rank == 0)
         return pb.Nothing()
 
-    def _orders(self) -> pb.Orders:
+    def _orders(self, caller: Caller) -> pb.Orders:
         return pb.Orders(
             finishing=self._state.finishing,
-            replay_address=self._roster.replay_address,
+            replay_address=self._roster.address_of("replay", caller.dialed),
+            evaluator_address=self._roster.address_of("evaluator", caller.dialed),
             heartbeat_seconds=self._roster.heartbeat_seconds,
         )
 
 
-def _check_version(member: pb.Member, context: Context) -> None:
+def _check(member: pb.Member) -> None:
     if member.version != rlctl.__version__:
-        problem = f"it runs rlctl {rlctl.__version__}, and this {member.role} runs {member.version}"
-        context.abort(grpc.StatusCode.FAILED_PRECONDITION, problem)
+        raise RlctlError(f"it runs rlctl {rlctl.__version__}, and this {member.role[:20]} runs {member.version[:20]}")
+    if member.role not in SERVICES or member.ByteSize() > MAX_MEMBER_BYTES:
+        raise RlctlError("that is no service of a run")
+
+
+def _caller(context: Context) -> Caller:
+    """gRPC names a peer as `ipv4:HOST:PORT` or `ipv6:[HOST]:PORT`, percent-encoded."""
+    dialed = dict(context.invocation_metadata()).get(DIALED)
+    return Caller(split(unquote(context.peer()).partition(":")[2])[0], split(str(dialed))[0] if dialed else "")
 
 
 @contextmanager

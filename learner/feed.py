@@ -22,7 +22,7 @@ class Feed:
         self._heard = -IDLE_SECONDS
 
     def train_on_next_batch(self) -> None:
-        self._replay.follow(self._state.roster.replay_address)
+        self._replay.follow(self._state.roster.address_of("replay"))
         if not (message := self._replay.receive(seconds=0.01)):
             self._remind_replay()
             return

@@ -13,6 +13,7 @@ class Keeper:
     def __init__(self, run: RunFolder, styles: list[str]) -> None:
         self.score: float | None = None
         self.leaders: dict[str, pb.Leaders.Leader] = {}
+        self.win_rates: dict[str, float] = {}  # Of each policy's last rated snapshot, against the anchor.
         self.unlogged: list[tuple[AgentInfo, dict[str, float]]] = []  # Scores, and other figures.
         self.final: pb.Evaluation | None = None
         self.target_reached = False
@@ -52,6 +53,8 @@ class Keeper:
             self._keep("best", agent, evaluation.score, None)
         self.target_reached |= evaluation.verdict == pb.Evaluation.TARGET_REACHED
         self.score = evaluation.score
+        if "wins" in evaluation.figures:
+            self.win_rates = {**self.win_rates, agent.info.policy: evaluation.figures["wins"]}
         self.unlogged.append((agent.info, {"score": evaluation.score, **evaluation.figures}))
 
     def keep_leader(self, leader: pb.Leaders.Leader, content: bytes, highest: bool) -> None:

@@ -1,16 +1,25 @@
 """The learner's figures, for Prometheus and as TensorBoard events."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping
+
+from rlctl.process import SERVICES
+from rlctl.wire.metrics import By
 
 from .state import RunState
 
 
-def figures(state: RunState) -> dict[str, float]:
-    values: dict[str, float | None] = {
+def figures(state: RunState) -> dict[str, float | By]:
+    live = Counter(["learner", *(member.role for member in state.roster.live())])
+    values: dict[str, float | By | None] = {
         "steps_total": state.steps,
         "updates_total": state.updates,
-        "actors": sum(member.role == "actor" for member in state.roster.live()),
+        "actors": live["actor"],
+        "services": By("role", {role: live[role] for role in SERVICES}),
+        "starts_total": By("role", dict(state.roster.starts)),
+        "rating": By("policy", {policy: leader.elo for policy, leader in state.keeper.leaders.items()}),
+        "anchor_win_rate": By("policy", state.keeper.win_rates),
         "score": state.keeper.score,
         "best_score": state.keeper.best_score,
         "best_rating": max((leader.elo for leader in state.keeper.leaders.values()), default=None),

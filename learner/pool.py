@@ -41,11 +41,14 @@ class Pool:
             dropped = min(spare)[1]
             self.entries = [entry for entry in self.entries if entry.name != dropped]
             self._run.snapshot(dropped).unlink()
+            for key in [key for key in self._records if key[1] == dropped]:
+                del self._records[key]
 
     def draw(self, policy: str, results: Iterable[pb.Record]) -> tuple[str, bytes]:
         """An opponent for `policy`, which has just had these `results`."""
         with self._lock:
-            for result in results:
+            present = {entry.name for entry in self.entries}
+            for result in (each for each in results if each.name in present and 0 <= each.points <= each.games):
                 points, games = self._records[policy, result.name]
                 self._records[policy, result.name] = (
                     RECORD_DECAY * points + result.points,

@@ -12,10 +12,12 @@ from rlctl.process import Chore, Interrupt
 from rlctl.storage.files import write_json
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
+from rlctl.wire.addresses import Listening
 from rlctl.wire.client import this_process
 from rlctl.wire.control_pb2_grpc import add_LearnerServicer_to_server
 from rlctl.wire.host import Host
 from rlctl.wire.registry import Entry, Target, registered
+from rlctl.wire.secret import secret_of_run
 from rlctl.wire.sockets import Dealer
 
 from .control import Control
@@ -26,21 +28,22 @@ from .state import RunState
 EVALUATOR_RESTART_SECONDS = 3.0
 
 
-def serve(target: Target, interrupt: Interrupt, stop: Stop) -> None:
+def serve(target: Target, interrupt: Interrupt, stop: Stop, listening: Listening, metrics: str | None = None) -> None:
     run = RunFolder.open(Path(target.folder or ""))
     with ExitStack() as stack:
-        host = stack.enter_context(closing(Host("learner", run)))
+        secret = secret_of_run(run.secret_file, listening.open)
+        host = stack.enter_context(closing(Host("learner", run, secret, listening)))
         torch.set_num_threads(run.plan().config.learner.threads or min(max((os.cpu_count() or 1) // 2, 1), 4))
         torch.set_flush_denormal(True)  # Adam's moments decay into denormals, which are very slow.
         state = RunState(run, stop)
         state.save()  # Counts this start, so that no later learner hands out the same seeds.
         run.result.unlink(missing_ok=True)
         itself = this_process("learner")
-        add_LearnerServicer_to_server(Control(state, itself), host.grpc)
-        host.start(lambda: figures(state), pb.DESCRIPTOR.services_by_name["Learner"].full_name)
+        add_LearnerServicer_to_server(Control(state, itself, listening), host.grpc)
+        host.start(lambda: figures(state), metrics, pb.DESCRIPTOR.services_by_name["Learner"].full_name)
         itself.addresses.update(host.addresses)
-        stack.enter_context(registered(Entry(str(run.path), host.addresses["grpc"], os.getpid(), host.secret)))
-        feed = Feed(state, stack.enter_context(closing(Dealer(host.secret))))
+        stack.enter_context(registered(Entry(str(run.path), host.addresses["grpc"], os.getpid(), secret)))
+        feed = Feed(state, stack.enter_context(closing(Dealer(host.access))))
         reason = _train(state, feed, stack.enter_context(closing(Logbook(state))), interrupt)
         _await_others(state, interrupt)
         _write_result(state, reason)

@@ -27,7 +27,7 @@ class RunState:
         torch.manual_seed(config.seed)
         start = AgentFile.read(run.start_agent) if run.start_agent.exists() else None
         self.policies = [Policy(name, self.plan, self.device, start) for name in config.policies]
-        restored = checkpoint.restore(run.checkpoint, self.policies) if run.checkpoint.exists() else (0.0, 0)
+        restored = checkpoint.restore(run, self.policies)
         self._earlier_seconds, self._starts = restored[0], restored[1] + 1
         self.roster = Roster(config.seed, self._starts)
         self.keeper = Keeper(run, config.policies if config.styles else [])
@@ -77,7 +77,7 @@ class RunState:
         self.finishing = True
 
     def save(self) -> None:
-        checkpoint.save(self.run.checkpoint, self.policies, self.seconds, self._starts)
+        checkpoint.save(self.run, self.policies, self.seconds, self._starts)
         self.keeper.keep_latest({policy.name: policy.agent(self.seconds) for policy in self.policies})
 
     def add_snapshots(self) -> None:

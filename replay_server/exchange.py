@@ -14,6 +14,7 @@ from rlctl.wire import data_pb2 as pb
 from rlctl.wire.columns import Malformed, errors_packing
 from rlctl.wire.sockets import EMPTY
 
+from .inspector import Inspector
 from .limiter import Limiter
 from .table import Streams, Table
 
@@ -21,6 +22,7 @@ PREFETCH = 2  # Batches on their way to the learner, or waiting there.
 PROMISE_SECONDS = 2.0  # A credit that is not used by then stops holding back other actors.
 WIDEN_SECONDS = 0.005
 FORGET_SECONDS = 600.0
+STALENESS_UNROLLS = 20  # About how many the figure is averaged over.
 
 Send = Callable[[bytes, pb.Envelope, Array], None]
 
@@ -52,6 +54,8 @@ class Policy:
 class Exchange:
     def __init__(self, plan: Plan, tables: list[Table], send: Send) -> None:
         self.counts = Counter[str](inserted_total=0, sampled_total=0, refused_messages_total=0)
+        self.staleness = 0.0  # How many updates old an unroll's weights are when it arrives.
+        self._inspector = Inspector(plan)
         self._plan = plan
         self._send = send
         self._batch = plan.layout.batch(plan.windows_per_message)
@@ -75,6 +79,7 @@ class Exchange:
             case "unroll":
                 self._take_unroll(policy, peer, envelope.unroll, payload)
             case "weights":
+                self._inspector.check_weights(payload)
                 policy.weights = envelope.weights, payload
             case "demand":
                 self._take_demand(policy, peer, envelope.demand, payload)
@@ -82,14 +87,12 @@ class Exchange:
                 raise Malformed(f"a replay server takes no {kind}")
 
     def _take_unroll(self, policy: Policy, peer: bytes, unroll: pb.Unroll, payload: Array) -> None:
-        if unroll.rows > self._plan.max_unroll_rows:
-            raise Malformed("an unroll has too many rows")
+        rows = self._inspector.rows_of(unroll, payload)
         if peer not in policy.feeders:
             policy.feeders[peer] = Feeder(Streams(self._plan.slots, self._plan.layout))
         feeder = policy.feeders[peer]
         feeder.heard = time.monotonic()
         if unroll.rows:
-            rows = self._plan.layout.unroll(unroll.rows).view(payload)
             if unroll.sequence != feeder.sequence + 1:
                 feeder.streams.lengths[:] = 0
             policy.table.insert(rows, feeder.streams)
@@ -99,17 +102,20 @@ class Exchange:
             policy.new_steps += steps
             policy.new_episodes += episodes
             self.counts["inserted_total"] += steps
+            if policy.weights:
+                age = max(policy.weights[0].updates - unroll.weights_updates, 0)
+                self.staleness += (age - self.staleness) / STALENESS_UNROLLS
         feeder.weights_updates = unroll.weights_updates if unroll.HasField("weights_updates") else None
         policy.promised.pop(peer, None)
         policy.asking[peer] = None
 
     def _take_demand(self, policy: Policy, peer: bytes, demand: pb.Demand, payload: Array) -> None:
+        answer = errors_packing(demand.windows).view(payload)
         if peer != self._learner or not demand.epoch:
             self._learner, self._consumed = peer, self._sent
         if demand.epoch == self._epoch:
             self._consumed = min(max(self._consumed, demand.sequence), self._sent)
             if demand.windows:
-                answer = errors_packing(demand.windows).view(payload)
                 policy.table.reprioritize(answer["key"], answer["error"])
 
     def serve(self) -> None:

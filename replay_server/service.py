@@ -1,12 +1,12 @@
 """The replay server: stores unrolls, samples windows by priority, and holds the samples-per-insert ratio."""
 
+import sys
 from contextlib import ExitStack, closing
 
 import numpy as np
 
 from rlctl.process import Chore, Interrupt
 from rlctl.wire.columns import Malformed
-from rlctl.wire.host import LOOPBACK, Host
 from rlctl.wire.membership import Membership
 from rlctl.wire.registry import Target
 from rlctl.wire.sockets import Router
@@ -16,12 +16,12 @@ from .exchange import Exchange
 from .table import Table
 
 
-def serve(target: Target, interrupt: Interrupt) -> None:
+def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> None:
     member = Membership("replay", target, interrupt)
     plan, path = member.plan, member.run.replay_snapshot
     with ExitStack() as stack:
-        host = stack.enter_context(closing(Host("replay", member.run)))
-        router = stack.enter_context(closing(Router(host.secret)))
+        host = stack.enter_context(closing(member.host()))
+        router = stack.enter_context(closing(Router(host.access)))
         rng = np.random.default_rng(plan.config.seed)
         tables = [Table(plan.layout, plan.config.replay, rng) for _ in plan.config.policies]
         if path.exists():
@@ -30,10 +30,11 @@ def serve(target: Target, interrupt: Interrupt) -> None:
 
         def figures() -> dict[str, float]:
             sizes = {"size": sum(map(len, tables)), "capacity": sum(table.capacity for table in tables)}
-            return {f"replay_{name}": value for name, value in {**exchange.counts, **sizes}.items()}
+            paces = {"target_ratio": plan.config.replay.samples_per_insert, "staleness_updates": exchange.staleness}
+            return {f"replay_{name}": value for name, value in {**exchange.counts, **sizes, **paces}.items()}
 
-        host.listen("data", lambda port: router.bind(LOOPBACK, port))
-        host.start(figures)
+        host.open_door("data", router.bind)
+        host.start(figures, metrics)
         member.gauges = lambda: {"replay_size": figures()["replay_size"]}
         stack.enter_context(closing(member.join(host.addresses)))
         chores = [
@@ -51,6 +52,8 @@ def pump(router: Router, exchange: Exchange) -> None:
     try:
         if message := router.receive(seconds=0.05):
             exchange.receive(*message)
-    except Malformed:
+    except Malformed as error:
         exchange.counts["refused_messages_total"] += 1
+        if (refused := exchange.counts["refused_messages_total"]).bit_count() == 1:  # Ever less often.
+            print(f"refused a message, number {refused}: {error}", file=sys.stderr, flush=True)
     exchange.serve()

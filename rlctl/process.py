@@ -4,14 +4,15 @@ import faulthandler
 import importlib
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType, ModuleType
 
 SERVICES = {"replay": "replay_server"} | {role: role for role in ("learner", "evaluator", "actor", "gateway")}
 
 
 def service_module(role: str) -> ModuleType:
-    """Its `serve` takes the learner's Target and an Interrupt; the learner's also a Stop, the gateway's a Hosting."""
+    """Its `serve` takes the learner's Target and an Interrupt, and then what is particular to its role."""
     return importlib.import_module(f"rlctl.{SERVICES[role]}.service")
 
 
@@ -40,8 +41,20 @@ class Watchdog:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
+        self._wake()
+
+    def _wake(self) -> None:
         self._armed_at = -1.0
-        faulthandler.dump_traceback_later(max(30, self.START_UP_FACTOR * seconds), exit=True)
+        faulthandler.dump_traceback_later(max(30, self.START_UP_FACTOR * self._seconds), exit=True)
+
+    @contextmanager
+    def resting(self) -> Iterator[None]:
+        """While waiting for another service, which is no fault of this one."""
+        self.close()
+        try:
+            yield
+        finally:
+            self._wake()
 
     def pet(self) -> None:
         if (now := time.monotonic()) > self._armed_at + 1:  # Arming starts a thread, which is too slow for each tick.

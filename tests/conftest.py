@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import torch
 from harness import Background
@@ -12,8 +14,9 @@ torch.set_num_threads(1)
 def private_home(tmp_path, monkeypatch):
     """Tests see neither the user's live runs nor each other's."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    monkeypatch.delenv("RLCTL_LEARNER", raising=False)
-    monkeypatch.delenv("RLCTL_SECRET", raising=False)
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    for name in [name for name in os.environ if name.startswith("RLCTL_") and name != "RLCTL_FUZZ_MESSAGES"]:
+        monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
 
 

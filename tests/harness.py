@@ -18,8 +18,9 @@ def sets(**settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key.replace('__', '.')}={value}")]
 
 
-def rlctl(*arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=170, **options)
+def rlctl(*arguments, prefix=(), **options):
+    command = [*prefix, *COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=170, **options)
 
 
 def rlctl_json(*arguments):
@@ -48,10 +49,10 @@ def until(condition, seconds=90):
 class Background:
     """A command that runs while the test goes on."""
 
-    def __init__(self, *arguments, run=None, **options):
+    def __init__(self, *arguments, run=None, prefix=(), **options):
         self.run = run
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        self.process = subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **options)
+        self.process = subprocess.Popen([*prefix, *COMMAND, *map(str, arguments)], **pipes, **options)
 
     def status(self):
         assert self.process.poll() is None, self.process.communicate()

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from rlctl.cli import inspecting, play, playing, reporting, training, watching
+from rlctl.cli import inspecting, play, playing, reporting, serving, training, watching
 from rlctl.errors import RlctlError
 
 app = typer.Typer(
@@ -26,7 +26,7 @@ app.command()(reporting.report)
 app.command()(inspecting.status)
 app.command("list")(inspecting.list_all)
 app.command()(training.spawn_actors)
-app.command()(training.serve)
+app.command()(serving.serve)
 
 
 def main() -> None:

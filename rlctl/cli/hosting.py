@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rlctl.wire.registry import Target
 
 Host = Annotated[str | None, Option(help="Where a gateway listens. Beyond 127.0.0.1, people need its invite link.")]
+Public = Annotated[str | None, Option(metavar="HOST", help="The name by which people reach it, if not --host.")]
+Certificate = Annotated[Path | None, Option(help="A PEM file with the page's key and chain. Default: self-signed.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="Its page's. Default: 8470, or any if that is taken.")]
 GrpcPort = Annotated[int | None, Option(min=0, max=65535, help="For windows and programs. Default: 8471, likewise.")]
 MaxTables = Annotated[int | None, Option(min=1, max=4096, help="The most games at once. Default: 256.")]

@@ -18,6 +18,10 @@ UntilScore = Annotated[float | None, Option(help="Stop once fresh games confirm 
 Realtime = Annotated[bool, Option("--realtime", help="Tick on the wall clock.")]
 Run = Annotated[Path | None, Option(help="The run's folder. Not needed if only one run is live.")]
 Learner = Annotated[str | None, Option(metavar="HOST:PORT", help="The learner's address, in place of --run.")]
+Listen = Annotated[
+    str | None,
+    Option(metavar="HOST[:PORT]", help="Let other machines join, over TLS: 0.0.0.0 for every interface. Port: 8460."),
+]
 Game = Annotated[str | None, Option(help="The game, if not the one that the players were made for.")]
 
 

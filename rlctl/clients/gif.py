@@ -11,7 +11,7 @@ from rlctl.arrays import Array, Flags
 from rlctl.clients.painter import rgb_bytes
 from rlctl.errors import RlctlError
 from rlctl.scene import Scene
-from rlctl.storage.files import replacing
+from rlctl.storage.atomic import replacing
 
 TRAILER = b";"
 CLEAR = 255  # The last place in a palette.

@@ -20,7 +20,7 @@ def spawn_actors(count: int, target: Target, realtime: bool) -> None:
         if realtime:
             plan.tick_seconds()
         names = {f"actor-{number + 1}": "actor" for number in range(count)}
-        cluster.start(names, plan, target, Path(logs), realtime=realtime)
+        cluster.start(names, plan, target, Path(logs), realtime=realtime, secret=learner.access.secret)
         _note(f"{count} actors are joining {run.folder}; Ctrl-C makes them leave")
         cluster.follow(lambda: None, _note)
 

@@ -13,7 +13,9 @@ from typing import Any
 from rlctl.config.schema import Stop
 from rlctl.errors import RlctlError
 from rlctl.process import Interrupt, service_module
+from rlctl.wire.addresses import Listening
 from rlctl.wire.registry import Target
+from rlctl.wire.secret import SECRET_VARIABLE
 
 # Exit codes. 0 is none of them, since a game may call exit(0).
 REFUSED = 70  # Starting again would not help. The cause goes through a pipe, which works on a full disk too.
@@ -36,7 +38,12 @@ def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int,
     threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
     os.nice(NICENESS.get(role, 0))
     sys.path[:] = job["path"]
-    extra = {"learner": {"stop": job["stop"] and Stop(**job["stop"])}, "actor": {"realtime": job["realtime"]}}
+    if job["secret"]:
+        os.environ[SECRET_VARIABLE] = job["secret"]
+    extra = {
+        "learner": {"stop": job["stop"] and Stop(**job["stop"]), "listening": Listening(**job["listening"])},
+        "actor": {"realtime": job["realtime"]},
+    }
     try:
         service_module(role).serve(Target(**job["target"]), interrupt, **extra.get(role, {}))
         code = TOLD_TO_STOP if interrupt.received and role != "learner" else RUN_OVER

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from rlctl.errors import RlctlError
 from rlctl.process import Interrupt
+from rlctl.wire.addresses import Listening
 
 if TYPE_CHECKING:
     from rlctl.config.plan import Plan
@@ -52,10 +53,17 @@ class LocalCluster:
         logs: Path,
         stop: "Stop | None" = None,
         realtime: bool = False,
+        listening: Listening | None = None,
+        secret: str = "",
     ) -> None:
-        """`services` maps each process's name to its role."""
+        """`services` maps each process's name to its role. `secret` spares each of them looking it up."""
         job = {"services": services, "plan": plan.as_data(), "target": asdict(target), "logs": str(logs)}
-        self._send(json.dumps(job | {"stop": stop and stop.model_dump(), "realtime": realtime, "path": sys.path}))
+        terms = {
+            "stop": stop and stop.model_dump(),
+            "realtime": realtime,
+            "listening": asdict(listening or Listening()),
+        }
+        self._send(json.dumps(job | terms | {"secret": secret, "path": sys.path}))
 
     def follow(self, refresh: Callable[[], None], note: Callable[[str], None]) -> None:
         """Return once every service has ended. One Ctrl-C or SIGTERM stops them gently, and a second at once."""

@@ -8,6 +8,7 @@ import sys
 import threading
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rlctl.errors import RlctlError
@@ -30,6 +31,9 @@ class Hosting:
     simulations: int | None = None
     speed: float = 1
     host: str = "127.0.0.1"
+    public: str | None = None  # The name by which people reach it, if not `host`.
+    certificate: Path | None = None  # For the page.
+    metrics: str | None = None
     port: int | None = None  # None: the usual one if it is free. 0: any.
     grpc_port: int | None = None
     max_tables: int = MAX_TABLES

@@ -18,6 +18,8 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from rlctl.config.plan import Plan
 from rlctl.launch import child
 from rlctl.process import service_module
@@ -25,6 +27,7 @@ from rlctl.process import service_module
 MAX_LOG_BYTES = 2**20
 STRIKES = 20  # A service that dies soon after starting gets 1 if it was killed from outside, and 4 if it failed.
 GRACE_SECONDS = 60.0
+FROZEN_SECONDS = 8.0  # A service that a signal has stopped for this long is replaced.
 KILLED = (-signal.SIGKILL, -signal.SIGTERM, child.TOLD_TO_STOP)
 
 
@@ -37,12 +40,25 @@ class Service:
     started: float = 0
     log_start: int = 0
     strikes: int = 0
+    awake: float = 0  # When it was last seen not to be stopped.
+    frozen: bool = False
 
     def log_size(self) -> int:
         """Also makes the log, again if it has been deleted."""
         self.log.parent.mkdir(exist_ok=True)
         with self.log.open("ab") as log:
             return log.tell()
+
+    def look_after(self) -> None:
+        assert self.process
+        if self.log_size() > MAX_LOG_BYTES:
+            self.log_start = 0
+            os.truncate(self.log, 0)
+        if psutil.Process(self.process.pid).status() != psutil.STATUS_STOPPED:
+            self.awake = time.monotonic()
+        elif time.monotonic() > self.awake + FROZEN_SECONDS:
+            self.frozen = True
+            self.process.kill()
 
     def last_words(self) -> str:
         start = max(self.log_start, self.log_size() - 8000)
@@ -76,10 +92,9 @@ class Supervisor:
                     return
             if time.monotonic() > self._kill_at:
                 return
-            for service in running.values():
-                if service.log_size() > MAX_LOG_BYTES:
-                    service.log_start = 0
-                    os.truncate(service.log, 0)
+            for service in self._services:
+                if service.process and service.process.is_alive():
+                    service.look_after()
 
     def kill_all(self) -> None:
         for service in self._services:
@@ -88,7 +103,8 @@ class Supervisor:
                 service.process.join()
 
     def _start(self, service: Service) -> None:
-        service.log_start, service.started = service.log_size(), time.monotonic()
+        service.log_start, service.frozen = service.log_size(), False
+        service.started = service.awake = time.monotonic()
         arguments = (service.role, self._job, service.log, os.getpid(), self._events, self._causes[1])
         service.process = process = self._context.Process(target=child.run, args=arguments)
         process.start()
@@ -108,7 +124,7 @@ class Supervisor:
         soon = 10 if code in KILLED else 30 + 5 * self._plan.config.actor.hang_seconds
         young = time.monotonic() - service.started < soon
         service.strikes = young * service.strikes + (1 if code in KILLED else 4)
-        what = f"{service.name} {_cause(code, words)}"
+        what = f"{service.name} {'stayed stopped' if service.frozen else _cause(code, words)}"
         if service.role in ("actor", "evaluator") and code not in KILLED:
             what += f" while playing {self._plan.spec.name}"
         if service.strikes >= STRIKES:

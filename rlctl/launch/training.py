@@ -1,5 +1,6 @@
 """`train` and `resume`: the whole cluster, as local processes."""
 
+import socket
 import time
 from collections.abc import Mapping
 from contextlib import closing
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rlctl.errors import RlctlError
 from rlctl.launch.cluster import LocalCluster
+from rlctl.wire.addresses import PORT_OFFSETS, Listening, check_free, join, nearby
 
 if TYPE_CHECKING:
     from rlctl.config.schema import Stop
@@ -41,6 +43,7 @@ def train(
     from_: AnyPath | None = None,
     device: str | None = None,
     realtime: bool = False,
+    listen: str | None = None,
     progress: bool = True,
     started: float | None = None,
 ) -> Result:
@@ -50,7 +53,7 @@ def train(
     """
     started = started or time.time()
     with closing(LocalCluster()) as cluster:
-        stop = make_stop(minutes, steps, until_score, started)
+        stop, listening = make_stop(minutes, steps, until_score, started), make_listening(listen)
         flags = {
             "algo": algo,
             "preset": preset,
@@ -60,7 +63,7 @@ def train(
             "realtime": realtime or None,
         }
         settings = {**(set or {}), **{key: value for key, value in flags.items() if value is not None}}
-        return _run(cluster, create_run(str(game), settings, out, from_), stop, progress)
+        return _run(cluster, create_run(str(game), settings, out, from_), stop, listening, progress)
 
 
 def resume(
@@ -69,6 +72,7 @@ def resume(
     minutes: float | None = None,
     steps: int | None = None,
     until_score: float | None = None,
+    listen: str | None = None,
     progress: bool = True,
     started: float | None = None,
 ) -> Result:
@@ -82,13 +86,28 @@ def resume(
         done = folder.progress()["steps"]
         if steps and steps <= done:
             raise RlctlError(f"--steps counts the whole run's steps, and {run} already has {done:,}")
-        return _run(cluster, folder, stop, progress)
+        return _run(cluster, folder, stop, make_listening(listen), progress)
 
 
 def make_stop(minutes: float | None, steps: int | None, until_score: float | None, started: float) -> "Stop":
     from rlctl.config.schema import Stop
 
     return Stop.parse({"minutes": minutes, "steps": steps, "until_score": until_score, "started": started}, "--")
+
+
+def make_listening(listen: str | None) -> Listening:
+    """Refuses now what the services would."""
+    listening = Listening.parse(listen)
+    if listen:
+        for role in PORT_OFFSETS:
+            check_free(listening.host, listening.port_of(role))
+    return listening
+
+
+def _invitation(run: "RunFolder", listening: Listening) -> str:
+    host = socket.gethostname() if nearby(listening.host) != listening.host else listening.host
+    command = f"rlctl spawn-actors --learner {join(host, listening.port or 'PORT')}"
+    return f"other machines join with `{command}`, given the run's secret: the one you set, or else {run.secret_file}"
 
 
 def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from_: AnyPath | None) -> "RunFolder":
@@ -105,7 +124,7 @@ def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from
     return RunFolder.create(None if out is None else Path(out), plan, start)
 
 
-def _run(cluster: LocalCluster, run: "RunFolder", stop: "Stop", progress: bool) -> Result:
+def _run(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Listening, progress: bool) -> Result:
     from rlctl.storage.files import read_json
     from rlctl.wire.registry import Target
 
@@ -114,11 +133,13 @@ def _run(cluster: LocalCluster, run: "RunFolder", stop: "Stop", progress: bool) 
         run.lock("learner").close()
         services = {role: role for role in ("learner", "replay", "evaluator")}
         services |= {f"actor-{number + 1}": "actor" for number in range(plan.config.actors)}
-        cluster.start(services, plan, target, run.path / "logs", stop)
+        cluster.start(services, plan, target, run.path / "logs", stop, listening=listening)
 
         from rlctl.launch.progress import Progress
 
         with closing(Progress(plan, target, stop, shown=progress)) as display:
+            if listening.open:
+                display.note(_invitation(run, listening))
             cluster.follow(display.refresh, display.note)
         if not run.result.exists():
             raise RlctlError(f"the learner ended without a result; see {run.path / 'logs'}")

@@ -7,7 +7,7 @@ from typing import Any
 from rlctl.errors import RlctlError
 from rlctl.report.page import page
 from rlctl.report.runs import Run, read_runs
-from rlctl.storage.files import replacing
+from rlctl.storage.atomic import replacing
 
 FILE_NAME = "report.html"
 

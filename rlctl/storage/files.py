@@ -1,11 +1,9 @@
-"""Atomic writes, and the container behind agents, checkpoints and replay snapshots.
+"""JSON files, and the container behind agents, checkpoints and replay snapshots.
 
 The container is a safetensors file whose metadata holds `format`, `version`, `data` (JSON) and a CRC-32 of the rest.
 """
 
 import json
-import os
-import shutil
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,28 +17,11 @@ import safetensors.numpy
 
 from rlctl.arrays import Array
 from rlctl.errors import RlctlError
+from rlctl.storage.atomic import replacing
 
 
-@contextmanager
-def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """Yields a path to write to. Readers see the old file or the whole new one, even after a crash."""
-    # A folder, since safetensors puts a temporary file beside its target. The next write clears what a crash left.
-    scratch = path.with_name(f".{path.name}.partial")
-    partial = scratch / path.name
-    try:
-        scratch.mkdir(mode=0o700, exist_ok=True)
-        partial.unlink(missing_ok=True)
-        partial.touch(mode)
-        permitted = partial.stat().st_mode  # After the umask.
-        yield partial
-        partial.chmod(permitted)
-        with partial.open("rb") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except (OSError, safetensors.SafetensorError) as error:
-        raise RlctlError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+class Damaged(RlctlError):
+    """A stored file does not hold what was written."""
 
 
 def write_json(path: Path, data: Any) -> None:
@@ -52,7 +33,7 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:
-        raise RlctlError(f"{path} is damaged: {error}") from None
+        raise Damaged(f"{path} is damaged: {error}") from None
 
 
 def _checksum(arrays: Mapping[str, Array], data: str) -> str:
@@ -77,7 +58,10 @@ class Format:
     def write(self, path: Path, arrays: Mapping[str, Array], data: Any) -> None:
         """The arrays must be contiguous. They are written as they lie, with no copy."""
         with replacing(path) as partial:
-            safetensors.numpy.save_file(dict(arrays), partial, self._metadata(arrays, data))
+            try:
+                safetensors.numpy.save_file(dict(arrays), partial, self._metadata(arrays, data))
+            except safetensors.SafetensorError as error:
+                raise OSError(str(error).rpartition("I/O error: ")[2]) from None
 
     def from_bytes(self, content: bytes, source: object) -> tuple[dict[str, Array], Any]:
         with self._naming_damage(source):
@@ -99,7 +83,7 @@ class Format:
         try:
             yield
         except (safetensors.SafetensorError, TypeError, KeyError, ValueError) as error:
-            raise RlctlError(f"{source} is damaged, or is not an {self.name}: {error}") from None
+            raise Damaged(f"{source} is damaged, or is not an {self.name}: {error}") from None
 
     def _checked(
         self, arrays: dict[str, Array], metadata: Mapping[str, str] | None, source: object
@@ -111,5 +95,5 @@ class Format:
                 f"{source} has format version {metadata.get('version')}; this rlctl reads {self.version}: upgrade it"
             )
         if metadata.get("crc32") != _checksum(arrays, metadata.get("data", "")):
-            raise RlctlError(f"{source} is damaged: its checksum does not match")
+            raise Damaged(f"{source} is damaged: its checksum does not match")
         return arrays, json.loads(metadata["data"])

@@ -5,8 +5,9 @@ import importlib.metadata
 import itertools
 import platform
 import re
-import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -14,7 +15,7 @@ from typing import IO, Any
 from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError
 from rlctl.storage.agent import AgentFile
-from rlctl.storage.files import Format, read_json, replacing, write_json
+from rlctl.storage.files import Damaged, Format, read_json, write_json
 
 VERSION = 1
 CHECKPOINT = Format("rlctl checkpoint", 1)
@@ -38,6 +39,7 @@ class RunFolder:
             run.secret_file,
             run.start_agent,
             run.checkpoint,
+            run.previous_checkpoint,
             run.replay_snapshot,
             run.result,
             run.pool,
@@ -67,13 +69,6 @@ class RunFolder:
             raise RlctlError(f"{self.manifest} has format version {stored.get('version')}; this rlctl reads {VERSION}")
         return Plan.parse(stored)
 
-    def secret(self) -> str:
-        """Made on first use, so a folder that was shared without it can still be resumed."""
-        if not self.secret_file.exists():
-            with replacing(self.secret_file, mode=0o600) as partial:
-                partial.write_text(secrets.token_urlsafe(32))
-        return self.secret_file.read_text().strip()
-
     def lock(self, role: str, patience: float = 2.0) -> IO[Any]:
         """Held until the file is closed or the process ends. `patience` lets a process that was just killed go."""
         (self.path / "locks").mkdir(exist_ok=True)
@@ -94,9 +89,20 @@ class RunFolder:
 
     def progress(self) -> dict[str, Any]:
         """The `steps`, `updates` and `seconds` of the last checkpoint."""
-        saved: Any = CHECKPOINT.peek(self.checkpoint) if self.checkpoint.exists() else {"policies": {}, "seconds": 0}
+        with self.last_checkpoint() as path:
+            saved: Any = CHECKPOINT.peek(path) if path else {"policies": {}, "seconds": 0}
         counts = {name: sum(policy[name] for policy in saved["policies"].values()) for name in ("steps", "updates")}
         return {**counts, "seconds": saved["seconds"]}
+
+    @contextmanager
+    def last_checkpoint(self) -> Iterator[Path | None]:
+        """For reading. If it turns out to be damaged, the error says how to go on."""
+        kept = [path for path in (self.checkpoint, self.previous_checkpoint) if path.exists()]
+        try:
+            yield kept[0] if kept else None
+        except Damaged as error:
+            advice = f"; remove it to go on from {kept[1].name}" if len(kept) > 1 else ""
+            raise RlctlError(f"{error}{advice}") from None
 
     def best_score(self) -> float | None:
         return AgentFile.read(best).info.score if (best := self.agent("best")).exists() else None
@@ -131,6 +137,10 @@ class RunFolder:
     @property
     def checkpoint(self) -> Path:
         return self.path / "checkpoint.safetensors"
+
+    @property
+    def previous_checkpoint(self) -> Path:
+        return self.path / "checkpoint.previous.safetensors"
 
     @property
     def replay_snapshot(self) -> Path:

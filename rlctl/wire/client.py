@@ -3,6 +3,9 @@
 import json
 import os
 import socket
+import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import grpc
@@ -11,14 +14,17 @@ import rlctl
 from rlctl.errors import RlctlError
 from rlctl.wire import MAX_MESSAGE_BYTES
 from rlctl.wire import control_pb2 as pb
+from rlctl.wire.addresses import is_loopback, split
 from rlctl.wire.control_pb2_grpc import LearnerStub
 from rlctl.wire.registry import NotLive, Target
+from rlctl.wire.security import NOT_TRUSTED, TLS_OPTIONS, Access, channel_credentials
 
 if TYPE_CHECKING:
     from rlctl.config.plan import Plan
 
 SIZE_OPTIONS = [(f"grpc.max_{way}_message_length", MAX_MESSAGE_BYTES) for way in ("send", "receive")]
 CHANNEL_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1), *SIZE_OPTIONS]
+DIALED = "rlctl-dialed"  # Metadata: the address by which the caller reaches the learner.
 PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
 
 
@@ -27,7 +33,28 @@ def credentials(secret: str) -> tuple[str, str]:
 
 
 def this_process(role: str) -> pb.Member:
-    return pb.Member(role=role, host=socket.gethostname(), pid=os.getpid(), version=rlctl.__version__)
+    return pb.Member(
+        role=role, host=socket.gethostname(), pid=os.getpid(), pid_space=pid_space(), version=rlctl.__version__
+    )
+
+
+def pid_space() -> str:
+    """The same for processes that can see each other. The containers of a pod share a host name, and cannot."""
+    linux = Path("/proc/self/ns/pid"), Path("/proc/sys/kernel/random/boot_id")
+    return f"{linux[0].readlink()} {linux[1].read_text().strip()}" if sys.platform == "linux" else socket.gethostname()
+
+
+def open_channel(address: str, access: Access) -> grpc.Channel:
+    if access.encrypted:
+        return grpc.secure_channel(address, channel_credentials(access.secret), [*CHANNEL_OPTIONS, *TLS_OPTIONS])
+    return grpc.insecure_channel(address, CHANNEL_OPTIONS)
+
+
+class _Line:
+    def __init__(self, address: str, access: Access) -> None:
+        self.address, self.access = address, access
+        self.channel = open_channel(address, access)
+        self.stub = LearnerStub(self.channel)
 
 
 class LearnerClient:
@@ -35,30 +62,40 @@ class LearnerClient:
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self.secret = ""
-        self._connection: tuple[str, grpc.Channel, LearnerStub] | None = None
+        self.access = Access("")  # That of the last call that was answered.
+        self._line: _Line | None = None
 
     def call(self, method: str, request: Any = None, timeout: float = 4.0) -> Any:
-        address, _, stub = self._connection or self._connect()
-        try:
-            return getattr(stub, method)(request or pb.Nothing(), timeout=timeout, metadata=[credentials(self.secret)])
-        except grpc.RpcError as error:
-            self._connection = None  # A new channel has no back-off to wait out, and follows a learner that has moved.
-            if error.code() in PASSING:
-                raise NotLive(f"no learner answers at {address}") from None
-            raise RlctlError(f"the learner at {address} refused: {error.details()}") from None
+        for line in [known] if (known := self._line) else self._new_lines():
+            metadata = [credentials(line.access.secret), (DIALED, line.address)]
+            try:
+                answer = getattr(line.stub, method)(request or pb.Nothing(), timeout=timeout, metadata=metadata)
+            except grpc.RpcError as error:
+                self._line = None  # A new channel has no back-off to wait out, and follows a learner that has moved.
+                if NOT_TRUSTED.search(details := error.details() or ""):
+                    raise RlctlError(f"wrong secret for the run at {line.address}") from None
+                if error.code() not in PASSING:
+                    raise RlctlError(f"the learner at {line.address} refused: {details}") from None
+                if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
+                    break
+            else:
+                self._line, self.access = line, line.access
+                return answer
+        raise NotLive(f"no learner answers at {line.address}")
 
-    def _connect(self) -> tuple[str, grpc.Channel, LearnerStub]:
-        address, self.secret = self.target.locate()
-        if not (self.secret.isascii() and self.secret.isprintable()):
-            raise RlctlError("the secret has characters that no run's secret has")
-        channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
-        self._connection = connection = (address, channel, LearnerStub(channel))
-        return connection
+    def _new_lines(self) -> Iterator[_Line]:
+        """A run that is open to other machines speaks TLS on loopback too. Nothing else is ever tried in the clear."""
+        if self.target.address and self.access.secret:
+            address, secret = self.target.address, self.access.secret
+        else:
+            address, secret = self.target.locate()
+        if is_loopback(split(address)[0]):
+            yield _Line(address, Access(secret))
+        yield _Line(address, Access(secret, encrypted=True))
 
     def close(self) -> None:
-        if self._connection:
-            self._connection[1].close()
+        if self._line:
+            self._line.channel.close()
 
 
 def plan_of(run: pb.Run) -> "Plan":

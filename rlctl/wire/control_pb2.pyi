@@ -11,15 +11,19 @@ class Nothing(_message.Message):
     def __init__(self) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("folder", "plan_json")
+    __slots__ = ("folder", "plan_json", "listen_host", "listen_port")
     FOLDER_FIELD_NUMBER: _ClassVar[int]
     PLAN_JSON_FIELD_NUMBER: _ClassVar[int]
+    LISTEN_HOST_FIELD_NUMBER: _ClassVar[int]
+    LISTEN_PORT_FIELD_NUMBER: _ClassVar[int]
     folder: str
     plan_json: str
-    def __init__(self, folder: _Optional[str] = ..., plan_json: _Optional[str] = ...) -> None: ...
+    listen_host: str
+    listen_port: int
+    def __init__(self, folder: _Optional[str] = ..., plan_json: _Optional[str] = ..., listen_host: _Optional[str] = ..., listen_port: _Optional[int] = ...) -> None: ...
 
 class Member(_message.Message):
-    __slots__ = ("id", "role", "host", "pid", "version", "addresses")
+    __slots__ = ("id", "role", "host", "pid", "version", "addresses", "pid_space")
     class AddressesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -33,13 +37,15 @@ class Member(_message.Message):
     PID_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     ADDRESSES_FIELD_NUMBER: _ClassVar[int]
+    PID_SPACE_FIELD_NUMBER: _ClassVar[int]
     id: str
     role: str
     host: str
     pid: int
     version: str
     addresses: _containers.ScalarMap[str, str]
-    def __init__(self, id: _Optional[str] = ..., role: _Optional[str] = ..., host: _Optional[str] = ..., pid: _Optional[int] = ..., version: _Optional[str] = ..., addresses: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    pid_space: str
+    def __init__(self, id: _Optional[str] = ..., role: _Optional[str] = ..., host: _Optional[str] = ..., pid: _Optional[int] = ..., version: _Optional[str] = ..., addresses: _Optional[_Mapping[str, str]] = ..., pid_space: _Optional[str] = ...) -> None: ...
 
 class Welcome(_message.Message):
     __slots__ = ("id", "seed", "orders")
@@ -76,14 +82,16 @@ class Beat(_message.Message):
     def __init__(self, member: _Optional[_Union[Member, _Mapping]] = ..., counts: _Optional[_Mapping[str, float]] = ..., gauges: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Orders(_message.Message):
-    __slots__ = ("finishing", "replay_address", "heartbeat_seconds")
+    __slots__ = ("finishing", "replay_address", "heartbeat_seconds", "evaluator_address")
     FINISHING_FIELD_NUMBER: _ClassVar[int]
     REPLAY_ADDRESS_FIELD_NUMBER: _ClassVar[int]
     HEARTBEAT_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    EVALUATOR_ADDRESS_FIELD_NUMBER: _ClassVar[int]
     finishing: bool
     replay_address: str
     heartbeat_seconds: float
-    def __init__(self, finishing: bool = ..., replay_address: _Optional[str] = ..., heartbeat_seconds: _Optional[float] = ...) -> None: ...
+    evaluator_address: str
+    def __init__(self, finishing: bool = ..., replay_address: _Optional[str] = ..., heartbeat_seconds: _Optional[float] = ..., evaluator_address: _Optional[str] = ...) -> None: ...
 
 class Status(_message.Message):
     __slots__ = ("folder", "game", "algo", "device", "finishing", "steps", "updates", "replay_size", "seconds", "score", "best_score", "services", "ratings", "missed_ticks")

@@ -1,26 +1,25 @@
 """What every listening service has: a gRPC server with health and reflection, a metrics page, and lasting ports."""
 
 import hmac
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 import grpc
-import prometheus_client
 import zmq
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
 
+from rlctl.errors import RlctlError
 from rlctl.storage.files import read_json, write_json
 from rlctl.storage.run import RunFolder
+from rlctl.wire.addresses import LOOPBACK, Listening, check_free, is_loopback, join, nearby, split
 from rlctl.wire.client import SIZE_OPTIONS, credentials
+from rlctl.wire.metrics import Figures, serve_metrics
+from rlctl.wire.security import Access, server_credentials
 
-LOOPBACK = "127.0.0.1"
-
-Figures = Callable[[], Mapping[str, float]]  # Names that end in `_total` are counters.
+Bind = Callable[[str, int], int]  # Takes a host and a port, and returns the port that it got.
 
 
 class _RequireSecret(grpc.ServerInterceptor):
@@ -42,50 +41,47 @@ class _RequireSecret(grpc.ServerInterceptor):
         context.abort(grpc.StatusCode.UNAUTHENTICATED, "wrong secret for this run")
 
 
-class _Collector(Collector):
-    def __init__(self, figures: Figures) -> None:
-        self._figures = figures
-
-    def collect(self) -> Iterator[Metric]:
-        for name, value in self._figures().items():
-            family = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
-            yield family(f"rlctl_{name}", name.removesuffix("_total").replace("_", " "), value)
-
-
-def serve_metrics(figures: Figures, port: int = 0) -> int:
-    """On loopback, from a thread. Returns the port that it got."""
-    registry = prometheus_client.CollectorRegistry()
-    registry.register(_Collector(figures))
-    prometheus_client.ProcessCollector(registry=registry)
-    return prometheus_client.start_http_server(port, LOOPBACK, registry)[0].server_port
-
-
 class Host:
-    def __init__(self, role: str, run: RunFolder) -> None:
+    """Each service has one door, where the others call it, as `listening` says. The rest stays on loopback."""
+
+    def __init__(self, role: str, run: RunFolder, secret: str, listening: Listening) -> None:
         self.addresses: dict[str, str] = {}
+        self.access = Access(secret, listening.open)
+        self._door = listening.host, listening.port_of(role)
         self._lock = run.lock(role)
         self._ports_file = run.path / "locks" / f"{role}.ports.json"
         self._ports: dict[str, int] = read_json(self._ports_file) if self._ports_file.exists() else {}
-        self.secret = run.secret()
         options = [("grpc.so_reuseport", 0), *SIZE_OPTIONS]
-        self.grpc = grpc.server(ThreadPoolExecutor(4), interceptors=[_RequireSecret(self.secret)], options=options)
+        self.grpc = grpc.server(ThreadPoolExecutor(4), interceptors=[_RequireSecret(secret)], options=options)
 
-    def listen(self, name: str, bind: Callable[[int], int]) -> None:
-        """Bind the port that this service had before, or else any. `bind` returns the port that it got."""
-        port = 0
-        if name in self._ports:
-            with suppress(OSError, RuntimeError, zmq.ZMQError):
-                port = bind(self._ports[name])
-        self._ports[name] = port or bind(0)
-        self.addresses[name] = f"{LOOPBACK}:{self._ports[name]}"
+    def open_door(self, name: str, bind: Bind) -> None:
+        self._listen(name, bind, *self._door)
 
-    def start(self, figures: Figures, *services: str) -> None:
+    def start(self, figures: Figures, metrics: str | None, service: str | None = None) -> None:
+        """The gRPC server is the door, if it has a `service` of ours. `metrics` is where the page goes."""
         health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), self.grpc)
-        reflection.enable_server_reflection((*services, health.SERVICE_NAME, reflection.SERVICE_NAME), self.grpc)
-        self.listen("grpc", lambda port: self.grpc.add_insecure_port(f"{LOOPBACK}:{port}"))
+        names = [name for name in (service, health.SERVICE_NAME, reflection.SERVICE_NAME) if name]
+        reflection.enable_server_reflection(names, self.grpc)
+        self._listen("grpc", self._bind_grpc, *(self._door if service else (LOOPBACK, 0)))
         self.grpc.start()
-        self.listen("metrics", lambda port: serve_metrics(figures, port))
+        place = split(metrics, "--metrics") if metrics else (LOOPBACK, 0)
+        self._listen("metrics", lambda host, port: split(serve_metrics(figures, join(host, port)))[1], *place)
         write_json(self._ports_file, self._ports)
+
+    def _bind_grpc(self, host: str, port: int) -> int:
+        if is_loopback(host):
+            return self.grpc.add_insecure_port(join(host, port))
+        return self.grpc.add_secure_port(join(host, port), server_credentials(self.access.secret))
+
+    def _listen(self, name: str, bind: Bind, host: str, port: int) -> None:
+        """With a `port` of 0: the one that this service had before, or else any."""
+        check_free(host, port)
+        bound = 0
+        if not port and name in self._ports:
+            with suppress(OSError, RuntimeError, RlctlError, zmq.ZMQError):
+                bound = bind(host, self._ports[name])
+        self._ports[name] = bound or bind(host, port)
+        self.addresses[name] = join(nearby(host), self._ports[name])
 
     def close(self) -> None:
         self.grpc.stop(grace=0.5).wait()

@@ -12,7 +12,9 @@ from rlctl.errors import RlctlError
 from rlctl.process import Interrupt
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
+from rlctl.wire.addresses import Listening
 from rlctl.wire.client import LearnerClient, plan_of, this_process
+from rlctl.wire.host import Host
 from rlctl.wire.registry import NotLive, Target
 
 PATIENCE_SECONDS = 60.0  # How long a learner may take to start, or to come back.
@@ -32,6 +34,14 @@ class Membership:
         run = self.call("Describe", self._member)
         self.plan = plan_of(run)
         self.run = RunFolder(Path(run.folder))
+        self._listening = Listening(run.listen_host, run.listen_port)
+
+    def host(self) -> Host:
+        if not self.run.manifest.exists():
+            raise RlctlError(
+                f"the {self._member.role} needs the run's folder at {self.run.path}, as the learner has it"
+            )
+        return Host(self._member.role, self.run, self.learner.access.secret, self._listening)
 
     def join(self, addresses: Mapping[str, str] | None = None) -> Self:
         self._member.addresses.update(addresses or {})
@@ -41,18 +51,18 @@ class Membership:
         self._heart.start()
         return self
 
-    def call(self, method: str, request: Any = None) -> Any:
+    def call(self, method: str, request: Any = None, timeout: float = 20) -> Any:
         """Call the learner, and wait for it if it is away."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        start = time.monotonic()
         while True:
             try:
-                return self.learner.call(method, request, timeout=20)
+                return self.learner.call(method, request, timeout)
             except NotLive:
                 if self._interrupt.received:
                     raise SystemExit from None
-                if time.monotonic() > deadline:
+                if (waited := time.monotonic() - start) > PATIENCE_SECONDS:
                     raise
-                time.sleep(0.02)
+                time.sleep(min(0.02 + waited / 10, 1))
 
     @property
     def staying(self) -> bool:
@@ -74,7 +84,8 @@ class Membership:
             with self._counts_lock:
                 counts, self._counts = self._counts, Counter()
             try:
-                self.orders = self.call("Heartbeat", pb.Beat(member=self._member, counts=counts, gauges=self.gauges()))
+                beat = pb.Beat(member=self._member, counts=counts, gauges=self.gauges())
+                self.orders = self.call("Heartbeat", beat, timeout=5)
             except RlctlError as error:
                 self._failure = error
                 return

@@ -1,4 +1,4 @@
-"""Finding a learner: by flag, else from the environment, else in the user's registry of live runs."""
+"""Finding a learner: by flag, else from the environment, else among the user's live runs and containers."""
 
 import fcntl
 import hashlib
@@ -12,9 +12,12 @@ from pathlib import Path
 import psutil
 
 from rlctl.errors import RlctlError
+from rlctl.storage.atomic import replacing
+from rlctl.wire import containers
+from rlctl.wire.addresses import LOOPBACK, join, split
+from rlctl.wire.secret import SECRET_FILE_VARIABLE, SECRET_VARIABLE, given_secret
 
 ADDRESS_VARIABLE = "RLCTL_LEARNER"
-SECRET_VARIABLE = "RLCTL_SECRET"
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Entry:
 def process_lives(pid: int) -> bool:
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
+    except (psutil.NoSuchProcess, OverflowError):
         return False
 
 
@@ -62,10 +65,8 @@ def _file(folder: str) -> Path:
 @contextmanager
 def registered(entry: Entry) -> Iterator[None]:
     _home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    partial = _file(entry.folder).with_suffix(".partial")
-    partial.touch(mode=0o600)
-    partial.write_text(json.dumps(asdict(entry)))
-    partial.replace(_file(entry.folder))
+    with replacing(_file(entry.folder), mode=0o600) as partial:
+        partial.write_text(json.dumps(asdict(entry)))
     try:
         yield
     finally:
@@ -98,25 +99,28 @@ class Target:
         if run:
             return cls(folder=str(run.resolve()))
         if address := learner or os.environ.get(ADDRESS_VARIABLE):
-            if not address.rpartition(":")[2].isdigit():
-                raise RlctlError(f"a learner's address is HOST:PORT, not {address!r}")
-            return cls(address=address)
-        match live_runs():
-            case []:
-                raise NotLive("no run is live; start one with `rlctl train`")
-            case [only]:
-                return cls(folder=only.folder)
-            case several:
-                raise RlctlError(f"several runs are live, so name one: {', '.join(e.folder for e in several)}")
+            host, port = split(address, "a learner's address")
+            return cls(address=join(LOOPBACK if host.lower() == "localhost" else host, port))
+        found = [cls(folder=entry.folder) for entry in live_runs()] or [cls(address=a) for a in containers.learners()]
+        if not found:
+            raise NotLive("no run is live; start one with `rlctl train`")
+        if len(found) > 1:
+            names = ", ".join(each.folder or f"--learner {each.address}" for each in found)
+            raise RlctlError(f"several runs are live, so name one: {names}")
+        return found[0]
 
     def locate(self) -> tuple[str, str]:
         """The learner's address and the run's secret."""
-        if self.address and (secret := os.environ.get(SECRET_VARIABLE)):
-            return self.address, secret.strip()
-        address = (self.address or "").replace("localhost:", "127.0.0.1:")
+        if self.address and (secret := given_secret()):
+            return self.address, secret
         for entry in live_runs():
-            if entry.folder == self.folder or entry.address == address:
+            if entry.folder == self.folder or entry.address == self.address:
                 return entry.address, entry.secret
-        if self.address:
-            raise NotLive(f"none of your live runs has a learner at {self.address}, and {SECRET_VARIABLE} is not set")
-        raise NotLive(f"{self.folder} is not live; continue it with `rlctl resume`")
+        if not self.address:
+            raise NotLive(f"{self.folder} is not live; continue it with `rlctl resume`")
+        if container := containers.learners().get(self.address):
+            return self.address, containers.secret_in(container)
+        raise NotLive(
+            f"none of your live runs has a learner at {self.address}, "
+            f"and neither {SECRET_VARIABLE} nor {SECRET_FILE_VARIABLE} is set"
+        )

@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 import zmq
 from google.protobuf.message import DecodeError
+from zmq.utils import z85
 
 from rlctl.arrays import Array
 from rlctl.wire import MAX_MESSAGE_BYTES
+from rlctl.wire.addresses import join
 from rlctl.wire.columns import Malformed
 from rlctl.wire.data_pb2 import Envelope
+from rlctl.wire.security import Access, derive
 
 USER = "rlctl"
 QUEUED_MESSAGES = 64  # Per peer. Credits keep far fewer in flight, so a queue fills only when its peer is gone.
 COPIED_BYTES = 2**18  # Releasing an uncopied payload wakes a Python thread, which costs more than copying this much.
+LOST_SECONDS, CONNECT_SECONDS = 10, 3
 EMPTY = np.zeros(0, np.uint8)
 
 
@@ -24,7 +28,26 @@ def _socket(context: zmq.Context[Any], kind: int) -> zmq.Socket[bytes]:
     socket.sndhwm = socket.rcvhwm = QUEUED_MESSAGES
     socket.copy_threshold = COPIED_BYTES
     socket.maxmsgsize = MAX_MESSAGE_BYTES
+    # TCP alone would take minutes to notice a peer that is cut off, and as long to try it again.
+    socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, LOST_SECONDS // 2, 1
+    socket.tcp_maxrt, socket.connect_timeout = 1000 * LOST_SECONDS, 1000 * CONNECT_SECONDS
     return socket
+
+
+def _curve_keys(secret: str, side: str) -> tuple[bytes, bytes]:
+    """The public key and the secret one."""
+    private = z85.encode(derive(secret, f"curve {side}"))
+    return zmq.curve_public(private), private
+
+
+class _OneKey:
+    """Tells the authenticator which CURVE client to let in."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+
+    def callback(self, domain: str, key: bytes) -> bool:
+        return key == self._key
 
 
 def _parse(frames: list[zmq.Frame]) -> tuple[Envelope, Array]:
@@ -42,16 +65,21 @@ def _parse(frames: list[zmq.Frame]) -> tuple[Envelope, Array]:
 class Dealer:
     """A connection to the replay server. It never blocks: what is lost with a peer is asked for again."""
 
-    def __init__(self, secret: str) -> None:
+    def __init__(self, access: Access) -> None:
         self.address = ""
         self._context = zmq.Context()
         self._socket = _socket(self._context, zmq.DEALER)
-        self._socket.plain_username, self._socket.plain_password = USER.encode(), secret.encode()
+        if access.encrypted:
+            self._socket.curve_serverkey = _curve_keys(access.secret, "server")[0]
+            self._socket.curve_publickey, self._socket.curve_secretkey = _curve_keys(access.secret, "client")
+        else:
+            self._socket.plain_username, self._socket.plain_password = USER.encode(), access.secret.encode()
 
     def follow(self, address: str) -> None:
         if address and address != self.address:
             if self.address:
                 self._socket.disconnect(f"tcp://{self.address}")
+            self._socket.ipv6 = address.startswith("[")
             self._socket.connect(f"tcp://{address}")
             self.address = address
 
@@ -71,18 +99,25 @@ class Dealer:
 class Router:
     """The replay server's end. Peers that lack the secret are never heard."""
 
-    def __init__(self, secret: str) -> None:
+    def __init__(self, access: Access) -> None:
         from zmq.auth.thread import ThreadAuthenticator
 
         self._context = zmq.Context()
         self._authenticator = ThreadAuthenticator(self._context)
         self._authenticator.start()
-        self._authenticator.configure_plain(passwords={USER: secret})
         self._socket = _socket(self._context, zmq.ROUTER)
-        self._socket.plain_server = True
+        if access.encrypted:
+            client_key = _curve_keys(access.secret, "client")[0]
+            self._authenticator.configure_curve_callback(credentials_provider=_OneKey(client_key))
+            self._socket.curve_secretkey = _curve_keys(access.secret, "server")[1]
+            self._socket.curve_server = True
+        else:
+            self._authenticator.configure_plain(passwords={USER: access.secret})
+            self._socket.plain_server = True
 
     def bind(self, host: str, port: int) -> int:
-        self._socket.bind(f"tcp://{host}:{port}")
+        self._socket.ipv6 = ":" in host
+        self._socket.bind(f"tcp://{join(host, port)}")
         return int(self._socket.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
 
     def send(self, peer: bytes, envelope: Envelope, payload: Array = EMPTY) -> None:

@@ -6,7 +6,7 @@ from pipeline import Pipeline
 
 from rlctl.config.schema import LeagueSettings
 from rlctl.learner.pool import Pool
-from rlctl.learner.roster import Roster
+from rlctl.learner.roster import Caller, Roster
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
 
@@ -52,5 +52,22 @@ def test_the_pool_is_bounded_on_disk_and_keeps_its_ends_and_its_leaders(filled, 
 
 def test_replicas_and_restarted_actors_play_different_episodes():
     rosters = [Roster(run_seed=1, starts=starts) for starts in (1, 2)]
-    seeds = [roster.admit(pb.Member(role="actor")) for roster in rosters for _ in range(3)]
+    seeds = [roster.admit(pb.Member(role="actor"), Caller()) for roster in rosters for _ in range(3)]
     assert len({np.random.default_rng(seed).integers(2**63) for seed in seeds}) == 6
+
+
+@pytest.mark.parametrize(
+    ("replay", "dialed", "told"),
+    [
+        (Caller("127.0.0.1", "127.0.0.1"), "127.0.0.1", "127.0.0.1:8461"),
+        (Caller("127.0.0.1", "127.0.0.1"), "lab.example", "lab.example:8461"),
+        (Caller("172.18.0.3", "learner"), "learner", "172.18.0.3:8461"),
+        (Caller("172.18.0.3", "learner"), "127.0.0.1", "127.0.0.1:8461"),
+        (Caller("172.18.0.3", "learner"), "", "172.18.0.3:8461"),
+        (Caller("::1", "::1"), "fd00::1", "[fd00::1]:8461"),
+    ],
+)
+def test_a_caller_is_told_a_replay_address_that_it_can_reach(replay, dialed, told):
+    roster = Roster(run_seed=1, starts=1)
+    roster.admit(pb.Member(role="replay", addresses={"data": "127.0.0.1:8461"}), replay)
+    assert roster.address_of("replay", dialed) == told

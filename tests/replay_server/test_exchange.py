@@ -11,16 +11,18 @@ from rlctl.replay_server.exchange import Exchange
 from rlctl.replay_server.service import pump
 from rlctl.wire import data_pb2 as pb
 from rlctl.wire.columns import errors_packing
+from rlctl.wire.security import Access
 from rlctl.wire.sockets import Dealer, Router
 
 RATIO, WARMUP = 2, 200
 
 
 class Wired:
-    def __init__(self, stack):
+    def __init__(self, stack, encrypted):
+        self.encrypted = encrypted
         settings = {"replay__samples_per_insert": RATIO, "replay__warmup": WARMUP, "learner__batch_size": 32}
         self.pipeline = Pipeline(name(Counting), actor__games=8, game__length=50, **settings)
-        self.router = stack.enter_context(closing(Router("right")))
+        self.router = stack.enter_context(closing(Router(Access("right", encrypted))))
         self.address = f"127.0.0.1:{self.router.bind('127.0.0.1', 0)}"
         self.exchange = Exchange(self.pipeline.plan, [self.pipeline.table], self.router.send)
         self.stack = stack
@@ -29,7 +31,7 @@ class Wired:
         self.actor.send(self.pipeline.rollout.request())
 
     def connect(self, secret):
-        dealer = self.stack.enter_context(closing(Dealer(secret)))
+        dealer = self.stack.enter_context(closing(Dealer(Access(secret, self.encrypted))))
         dealer.follow(self.address)
         return dealer
 
@@ -51,11 +53,12 @@ class Wired:
 
 
 @pytest.fixture
-def wired():
+def wired(request):
     with ExitStack() as stack:
-        yield Wired(stack)
+        yield Wired(stack, encrypted=getattr(request, "param", False))
 
 
+@pytest.mark.parametrize("wired", [False, True], ids=["PLAIN", "CURVE"], indirect=True)
 def test_back_pressure_holds_the_ratio_and_weights_travel_only_when_new(wired):
     wired.learner.send(pb.Envelope(demand=pb.Demand()))
     sizes = wired.run(400)
@@ -93,6 +96,7 @@ def test_priorities_from_before_a_restart_are_ignored(wired):
         assert (wired.pipeline.table.arrays()["priority"][0] > 100) == lands
 
 
+@pytest.mark.parametrize("wired", [False, True], ids=["PLAIN", "CURVE"], indirect=True)
 def test_a_peer_with_the_wrong_secret_gets_nothing_and_inserts_nothing(wired):
     stranger, rollout = wired.connect("wrong"), wired.pipeline.rollout
     rollout.tick()
@@ -110,3 +114,16 @@ def test_malformed_messages_are_counted_and_dropped(wired):
         pump(wired.router, wired.exchange)
     assert wired.exchange.counts["refused_messages_total"] == 3
     assert len(wired.pipeline.table) == 0
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("reward", np.nan), ("observation", np.inf), ("action", -1), ("action", 99), ("discount", 2)]
+)
+def test_an_unroll_of_the_right_size_with_one_bad_value_is_dropped(wired, column, value):
+    wired.pipeline.rollout.tick()
+    envelope, payload = wired.pipeline.rollout.take_unroll()
+    wired.pipeline.plan.layout.unroll(envelope.unroll.rows).view(payload)[column][-1] = value
+    wired.actor.send(envelope, payload)
+    for _ in range(8):
+        pump(wired.router, wired.exchange)
+    assert (wired.exchange.counts["refused_messages_total"], len(wired.pipeline.table)) == (1, 0)

@@ -12,7 +12,8 @@ from toy_games import Echo, name
 import rlctl
 from rlctl.config.resolve import resolve
 from rlctl.storage.agent import AgentFile
-from rlctl.storage.files import Format, replacing
+from rlctl.storage.atomic import replacing
+from rlctl.storage.files import Format
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from rlctl.games.connect6.notation import COLOURS, cell_at, parse_turn, turns
 from rlctl.games.connect6.rules import seat_of
 from rlctl.games.connect6.table import place, replayed
 from rlctl.matches import Record
-from rlctl.storage.files import replacing
+from rlctl.storage.atomic import replacing
 
 MOST_BYTES = 2**24
 TOKEN = re.compile(r"\s*(?:([();])|([A-Za-z]+)\s*((?:\[(?:[^\\\]]|\\.)*+\]\s*)++))", re.DOTALL)

@@ -1,0 +1,119 @@
+"""`rlctl serve`: one service in the foreground."""
+
+import os
+import sys
+from contextlib import closing
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from rlctl.cli import hosting, options
+from rlctl.cli.training import STARTED
+from rlctl.errors import RlctlError
+
+if TYPE_CHECKING:
+    from rlctl.wire.registry import Target
+
+
+class Role(StrEnum):
+    actor = "actor"
+    replay = "replay"
+    learner = "learner"
+    evaluator = "evaluator"
+    gateway = "gateway"
+
+
+def serve(
+    role: Role,
+    run: Annotated[Path | None, Option(help="The run's folder. A learner needs it; others find the live run.")] = None,
+    learner: options.Learner = None,
+    game: Annotated[str | None, Option(help="Learner: what to train, in a new --run. Gateway: its first game.")] = None,
+    sets: options.Sets = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    until_score: options.UntilScore = None,
+    realtime: options.Realtime = False,
+    listen: options.Listen = None,
+    metrics: Annotated[
+        str | None, Option(metavar="HOST:PORT", envvar="RLCTL_METRICS", help="Its Prometheus page, with no secret.")
+    ] = None,
+    vs: Annotated[str | None, Option(metavar="PLAYER", help="Gateway: that game's default opponent.")] = None,
+    host: hosting.Host = None,
+    public: hosting.Public = None,
+    certificate: hosting.Certificate = None,
+    port: hosting.Port = None,
+    grpc_port: hosting.GrpcPort = None,
+    max_tables: hosting.MaxTables = None,
+    speed: hosting.Speed = None,
+    as_json: Annotated[bool, Option("--json", help="Gateway: print its addresses as one JSON object.")] = False,
+) -> None:
+    """Run one service in the foreground."""
+    doors = {"host": host, "public": public, "certificate": certificate, "port": port, "grpc_port": grpc_port}
+    gateways = {"vs": vs, "max_tables": max_tables, "speed": speed, **doors}
+    learners = {"minutes": minutes, "steps": steps, "until_score": until_score, "listen": listen}
+    if role != Role.learner:
+        hosting.refuse(f"is for the learner, not for the {role}", **learners)
+    if role not in (Role.learner, Role.actor):
+        hosting.refuse(f"is for actors, not for the {role}", realtime=realtime)
+    if role == Role.gateway:
+        own = hosting.hosting(game=game, settings=options.settings(sets), metrics=metrics, **gateways)
+        hosting.host(hosting.find_run(run, learner, look=not (game or vs)), own, as_json)
+        return
+    hosting.refuse(f"is for the gateway, not for the {role}", **gateways, json=as_json)
+
+    from rlctl.launch.training import make_stop
+    from rlctl.process import Interrupt, service_module
+    from rlctl.wire.addresses import Listening
+
+    extra: dict[str, Any] = {}
+    if role == Role.learner:
+        extra["stop"] = make_stop(minutes, steps, until_score, STARTED)
+        extra["listening"] = Listening.parse(listen or os.environ.get("RLCTL_LISTEN") or None)
+        target = _own_run(run, game, options.settings(sets) | ({"realtime": True} if realtime else {}))
+    else:
+        hosting.refuse(f"is for the learner; the {role} gets its config from there", game=game, set=sets)
+        if role == Role.actor:
+            extra["realtime"] = realtime or _switch("RLCTL_REALTIME")
+        target = _live_run(role, run, learner)
+    service_module(role).serve(target, Interrupt(), metrics=metrics, **extra)
+
+
+def _switch(variable: str) -> bool:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(bool).validate_python(os.environ.get(variable, "").strip() or False)
+    except ValidationError:
+        raise RlctlError(f"{variable} should be true or false, not {os.environ[variable]!r}") from None
+
+
+def _own_run(run: Path | None, game: str | None, settings: dict[str, Any]) -> "Target":
+    from rlctl.launch.training import create_run
+    from rlctl.storage.run import RunFolder
+    from rlctl.wire.registry import Target
+
+    if run is None:
+        raise RlctlError("a learner needs --run FOLDER, and for a new run also --game")
+    if RunFolder(run).manifest.exists():
+        print(f"continuing {run}, with its stored game and settings", file=sys.stderr)
+    elif game:
+        create_run(game, settings, run, None)
+    return Target(folder=str(RunFolder.open(run).path))
+
+
+def _live_run(role: Role, run: Path | None, learner: str | None) -> "Target":
+    """A wrong address, secret or version is refused here, before the slow imports."""
+    from rlctl.wire.client import LearnerClient, this_process
+    from rlctl.wire.registry import NotLive, Target
+
+    target = Target.choose(run, learner)
+    try:
+        with closing(LearnerClient(target)) as client:
+            client.call("Describe", this_process(role))
+    except NotLive:
+        if target.address:
+            raise
+        print(f"{target.folder} has no live learner; waiting a minute for one", file=sys.stderr)
+    return target

@@ -1,0 +1,39 @@
+"""Finding a learner that runs under Docker. Whoever may use the engine may also read the run's secret."""
+
+import re
+import subprocess
+
+from rlctl.errors import RlctlError
+from rlctl.wire.addresses import LEARNER_PORT, join, nearby
+from rlctl.wire.secret import SECRET_FILE_VARIABLE
+
+LABEL = "rlctl.learner"
+PUBLISHED = re.compile(r"([\d.]+):(\d+)(?:-\d+)?->(\d+)(?:-(\d+))?/tcp")  # Docker joins ports in a row into a range.
+SECONDS = 4
+
+
+def _docker(*arguments: str) -> str:
+    """Empty if there is no Docker, or it does not answer."""
+    try:
+        done = subprocess.run(
+            ["docker", *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout
+
+
+def learners() -> dict[str, str]:
+    """Each one's container, by the address at which it is published."""
+    found = {}
+    for line in _docker("ps", "--filter", f"label={LABEL}", "--format", "{{.ID}} {{.Ports}}").splitlines():
+        for host, outer, first, last in PUBLISHED.findall(line):
+            if int(first) <= LEARNER_PORT <= int(last or first):
+                found[join(nearby(host), int(outer) + LEARNER_PORT - int(first))] = line.split()[0]
+    return found
+
+
+def secret_in(container: str) -> str:
+    if secret := _docker("exec", container, "sh", "-c", f'cat "${SECRET_FILE_VARIABLE}"').strip():
+        return secret
+    raise RlctlError(f"cannot read the secret of the learner in container {container}")
