@@ -17,7 +17,7 @@ MIN_SPREAD = 1e-6
 
 
 class Scaler(nn.Module):
-    """Turns observations into flat floats, standardized unless the game has done that."""
+    """Turns observations into flat floats, standardized unless the game has done that or they stay a picture."""
 
     count: Tensor
     mean: Tensor
@@ -26,7 +26,7 @@ class Scaler(nn.Module):
 
     def __init__(self, spec: GameSpec, settings: NetworkSettings) -> None:
         super().__init__()
-        self.enabled = settings.scale_observations and not spec.observation_scaled
+        self.enabled = settings.scale_observations and not spec.observation_scaled and not settings.sight
         self._first_axis = -len(spec.observation_shape)
         if self.enabled:
             self.register_buffer("count", torch.zeros(1))

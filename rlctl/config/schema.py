@@ -18,9 +18,17 @@ class NetworkSettings(Settings):
     memory: int = Field(0, ge=0, le=4096, description="Units in ACER's LSTM; 0 for none")
     convolutions: int = Field(0, ge=0, le=32, description="DQN's 3x3 layers before those, for [planes, rows, columns]")
     channels: int = Field(16, ge=1, le=512, description="In each of them")
+    sight: int = Field(0, ge=0, le=32, description="They see this far around a picture's brightest pixel; 0 for all")
     per_seat: bool = Field(False, description="DQN has a network for each seat, not one for both")
     dueling: bool = Field(True, description="DQN's Q is a state value plus an advantage")
     scale_observations: bool = Field(True, description="Standardize observations by their running mean and spread")
+
+    @model_validator(mode="after")
+    def _convolutions_fit_in_sight(self) -> Self:
+        most = (self.sight + 1) // 2
+        if self.sight and not 1 <= self.convolutions <= most:
+            raise ValueError(f"with a network.sight of {self.sight}, network.convolutions must be from 1 to {most}")
+        return self
 
 
 class LearnerSettings(Settings):
@@ -117,6 +125,13 @@ class Config(Settings):
         for name in self.train:
             if name not in self.styles:
                 raise ValueError(f"train names {name}, which is not a style{suggest(name, self.styles)}")
+        return self
+
+    @model_validator(mode="after")
+    def _shaping_has_the_learner_s_discount(self) -> Self:
+        """With any other, a potential would change which policy is best."""
+        if self.game.get("speed_shaping") and self.game.get("name") == "MountainCar-v0":
+            self.game["shaping_discount"] = self.learner.discount
         return self
 
     @property

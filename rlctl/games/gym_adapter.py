@@ -6,8 +6,10 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from pydantic import Field
 
-from rlctl.arrays import Indices, Seeds
+from rlctl.arrays import Array, Indices, Seeds
+from rlctl.config.base import Settings
 from rlctl.errors import RlctlError
 from rlctl.games import gym_scene, spaces
 from rlctl.games.base import Game, GameSpec, Head
@@ -98,6 +100,27 @@ class EnvList(Adapted):
             env.close()
 
 
+class SpeedShaping(Settings):
+    speed_shaping: float = Field(0.0, ge=0, le=1e6, description="The potential is this times the car's speed")
+    shaping_discount: float = Field(0.99, ge=0, le=1, description="Its gamma, which a run sets to `learner.discount`")
+
+
+class ShapedCars(EnvList):
+    """MountainCar with a potential-based bonus for gaining speed (Ng et al., ICML 1999). Scores leave it out."""
+
+    def __init__(self, spec: GameSpec, envs: list[Env], shaping: SpeedShaping) -> None:
+        super().__init__(spec, envs)
+        self._shaping = shaping
+
+    def _potential(self) -> Array:
+        return np.where(self.terminated, 0, self._shaping.speed_shaping * np.abs(self.observation[:, 0, 1]))
+
+    def step(self, actions: Indices) -> None:
+        running, before = ~(self.terminated | self.truncated), self._potential()
+        super().step(actions)
+        self.reward[:, 0] += (self._shaping.shaping_discount * self._potential() - before) * running
+
+
 class NativeVector(Adapted):
     """A vector env restarts an instance by itself, and spends the step after an ending on that.
 
@@ -138,9 +161,13 @@ class NativeVector(Adapted):
 
 
 def make(name: str, options: Mapping[str, Any], count: int) -> Game:
+    own = {key: options[key] for key in SpeedShaping.model_fields if key in options and name == "MountainCar-v0"}
+    shaping = SpeedShaping.parse(own, "game.")
+    options = {key: value for key, value in options.items() if key not in own}
     first = make_env(name, options)
     spec = _spec(name, first)
     if vector := make_native_vector(name, first, options, count):
         first.close()
         return NativeVector(spec, vector)
-    return EnvList(spec, [first, *(make_env(name, options) for _ in range(count - 1))])
+    envs = [first, *(make_env(name, options) for _ in range(count - 1))]
+    return ShapedCars(spec, envs, shaping) if shaping.speed_shaping else EnvList(spec, envs)

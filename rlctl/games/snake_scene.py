@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from rlctl import theme
-from rlctl.games.snake import LEFT, RIGHT
+from rlctl.games.snake_board import LEFT, RIGHT
 from rlctl.scene import Circle, Control, Layer, Line, Point, Polygon, Rectangle, Scene, Shape, Target, Text, layer
 from rlctl.theme import BACKGROUND, GREEN, RED, WHITE
 

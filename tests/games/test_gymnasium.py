@@ -6,6 +6,7 @@ from gymnasium import spaces as gym_spaces
 from toy_games import Echo, Endless, name
 
 from rlctl import games, matches
+from rlctl.config.resolve import resolve
 from rlctl.errors import RlctlError
 from rlctl.games import spaces
 from rlctl.players.random import RandomPlayer
@@ -80,3 +81,28 @@ def test_names_are_found_in_any_letter_case(typed, stored):
 def test_a_space_that_cannot_be_encoded_is_named():
     with pytest.raises(RlctlError, match="Text"):
         spaces.describe(gym_spaces.Text(5))
+
+
+@pytest.mark.parametrize("limit", [50, 200], ids=["cut", "at the flag"])
+def test_speed_shaping_is_a_potential_and_leaves_the_score_alone(limit):
+    settings = {"game.speed_shaping": 300, "game.max_episode_steps": limit, "learner.discount": 0.97}
+    game = resolve("MountainCar-v0", settings).make_game(1)
+    game.reset(np.arange(1), np.zeros(1, np.uint64))
+    bonuses = []
+    while not (game.terminated[0] or game.truncated[0]):
+        game.step(np.full((1, 1, 1), 2 * (game.observation[0, 0, 1] >= 0)))
+        bonuses.append(game.reward[0, 0] + 1)
+    assert game.terminated[0] == (limit == 200)
+    assert game.score[0, 0] == -len(bonuses)
+    assert max(bonuses) > 0.1
+    left = 0 if game.terminated[0] else 300 * abs(game.observation[0, 0, 1]) * 0.97 ** len(bonuses)
+    assert bonuses @ 0.97 ** np.arange(len(bonuses)) == pytest.approx(left, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("game", "strength", "cause"),
+    [("Acrobot-v1", 1, "is not an option of Acrobot-v1"), ("MountainCar-v0", "yes", "should be a valid number")],
+)
+def test_speed_shaping_is_a_number_and_only_for_mountain_car(game, strength, cause):
+    with pytest.raises(RlctlError, match=f"game.speed_shaping {cause}"):
+        resolve(game, {"game.speed_shaping": strength})

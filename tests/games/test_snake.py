@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from rlctl import games
 from rlctl.errors import RlctlError
-from rlctl.games.snake import COLUMN_STEP, LEFT, ROW_STEP, VIEW_CELLS, WALL
+from rlctl.games.snake_board import COLUMN_STEP, LEFT, ROW_STEP, WALL
+from rlctl.games.snake_vector import VIEW_CELLS
 
 
 class OneSnake:
