@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from rlctl.config.base import Settings
+from rlctl.config.curriculum import Schedule
 from rlctl.errors import suggest
 
 SOLE_POLICY = "main"
@@ -108,6 +109,7 @@ class Config(Settings):
     styles: dict[str, dict[str, float]] = Field(
         {}, description="A policy each, rewarded by weights on the game's signals"
     )
+    curriculum: dict[str, Schedule] = Field({}, description="For an option of the game, its values during training")
     train: tuple[str, ...] = Field((), description="The styles to train; empty for all")
 
     @field_validator("device")
