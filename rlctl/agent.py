@@ -51,6 +51,6 @@ class Agent:
         return int(action[0]) + self.spec.action_start if len(action) == 1 else action
 
 
-def load(path: str | PathLike[str]) -> Agent:
-    """Load an agent file, or a run folder's best agent."""
-    return Agent(find_agent(str(path))[0])
+def load(path: str | PathLike[str], game: str | None = None) -> Agent:
+    """Load an agent file, a run folder's best agent, or a shipped agent: `game`'s, if several have that name."""
+    return Agent(find_agent(str(path), game)[0])

@@ -12,7 +12,7 @@ import numpy as np
 from rlctl import games, matches
 from rlctl.errors import RlctlError
 from rlctl.players.base import OWN_TERMS, Terms
-from rlctl.players.named import Entrant, common_game
+from rlctl.players.named import gather
 from rlctl.scene import Scene
 
 
@@ -27,10 +27,10 @@ class Lineup:
         seed: int | None,
         terms: Terms = OWN_TERMS,
     ) -> None:
-        entrants = [Entrant.find(name) for name, _ in players]
-        self.game, self.spec = games.inspect(common_game(entrants, game, settings))
-        self.seed = secrets.randbelow(2**31) if seed is None else seed
         self._names = [name for name, _ in players]
+        entrants, table = gather(self._names, game, settings)
+        self.game, self.spec = games.inspect(table)
+        self.seed = secrets.randbelow(2**31) if seed is None else seed
         self.makers = [
             entrant.maker(self.spec.name, ms, terms) for entrant, (_, ms) in zip(entrants, players, strict=True)
         ]

@@ -44,23 +44,25 @@ def list_all(
         return
     from rlctl import algorithms, games
     from rlctl.config.layers import preset_names, preset_summary
-    from rlctl.players.named import scripts, shipped
+    from rlctl.players.named import scripts, shipped, shipped_by_game
     from rlctl.wire.registry import live_runs
 
+    agents = {game: list(own) for game, own in shipped_by_game().items()}
     groups = {
         "games": games.BUILT_IN,
         "algorithms": {name: summary for name, (_, summary) in algorithms.BUILT_IN.items()},
         "presets": {name: preset_summary(name) for name in preset_names()},
         "players": {name: f"Plays {game}" for game in games.BUILT_IN for name in scripts(game)}
-        | {name: f"Trained for {path.parent.name}" for name, path in shipped().items()}
         | {"random": "Plays any game"},
+        "agents": {game: ", ".join(names) for game, names in agents.items()},
         "runs": {entry.folder: f"Live, at {entry.address}" for entry in live_runs()},
     }
     lines = []
     for title, group in groups.items():
         lines += [title, *(f"  {name:<20} {summary}" for name, summary in group.items()), ""] if group else []
     lines.append("Any Gymnasium game with Discrete actions also works: give its id.")
-    options.report({title: list(group) for title, group in groups.items()}, as_json, "\n".join(lines))
+    listed = {title: list(group) for title, group in groups.items()}
+    options.report(listed | {"players": [*listed["players"], *shipped()], "agents": agents}, as_json, "\n".join(lines))
 
 
 def _list_settings(game: str, as_json: bool) -> None:

@@ -12,7 +12,7 @@ from rlctl.config.layers import Table, from_keys, merge, preset_names, read_file
 from rlctl.config.plan import Plan
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError
-from rlctl.players.named import Entrant, configured
+from rlctl.players.named import Entrant, configured, find_agent
 from rlctl.storage.agent import AgentFile
 
 DEFAULT_ALGORITHM = "ddqn"
@@ -24,28 +24,45 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     From weakest to strongest: the algorithm's defaults, the game's own preset, a named preset, what the agent to
     `start` from hands down, the file, and `settings`.
     """
-    flags = from_keys(settings)
-    is_file = target.lower().endswith(".toml")
-    if is_file:
-        written = read_file(Path(target))
-    elif target in preset_names() and target != read_preset(target)["game"]["name"]:
-        written = {"preset": target}
-    else:
-        written = {"game": {"name": target}}
-    chosen = merge(written, flags)
-    preset = read_preset(chosen.pop("preset")) if "preset" in chosen else {}
+    preset, chosen = _layers(target, settings)
     inherited = start.inheritance() if start else {}
     if inherited and "name" in preset.get("algo", {}):
         del inherited["algo"]["name"]
     try:
-        plan = _complete(merge(preset, inherited, chosen), Path(target).parent if is_file else Path())
+        plan = _complete(merge(preset, inherited, chosen), _folder(target))
     except BadSetting as error:
-        if is_file and not _has(flags, error.key):
+        if _is_file(target) and not _has(from_keys(settings), error.key):
             raise RlctlError(f"{target}: {error}") from None
         raise
     if start:
         start.check_continues_as(plan)
     return plan
+
+
+def find_start(player: str, target: str, settings: Mapping[str, Any]) -> AgentFile:
+    """The agent that `--from` names. A shipped one is that of the game to be trained."""
+    game = merge(*_layers(target, settings)).get("game", {}).get("name")
+    return find_agent(player, game and str(game))[0]
+
+
+def _is_file(target: str) -> bool:
+    return target.lower().endswith(".toml")
+
+
+def _folder(target: str) -> Path:
+    return Path(target).parent if _is_file(target) else Path()
+
+
+def _layers(target: str, settings: Mapping[str, Any]) -> tuple[Table, Table]:
+    """The named preset, and what the user wrote."""
+    if _is_file(target):
+        written = read_file(Path(target))
+    elif target in preset_names() and target != read_preset(target)["game"]["name"]:
+        written = {"preset": target}
+    else:
+        written = {"game": {"name": target}}
+    chosen = merge(written, from_keys(settings))
+    return read_preset(chosen.pop("preset")) if "preset" in chosen else {}, chosen
 
 
 def _has(table: Table, key: str) -> bool:

@@ -111,11 +111,10 @@ def _invitation(run: "RunFolder", listening: Listening) -> str:
 
 
 def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from_: AnyPath | None) -> "RunFolder":
-    from rlctl.config.resolve import resolve
-    from rlctl.players.named import find_agent
+    from rlctl.config.resolve import find_start, resolve
     from rlctl.storage.run import RunFolder
 
-    start = None if from_ is None else find_agent(str(from_))[0]
+    start = None if from_ is None else find_start(str(from_), game, settings)
     plan = resolve(game, settings, start)
     if plan.config.device.startswith("cuda"):
         from rlctl.algorithms.trainer import choose_device

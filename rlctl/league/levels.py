@@ -33,7 +33,6 @@ def ladder(game: str) -> Ladder:
 
 def built_in_players(game: str) -> dict[str, Entrant]:
     """The game's shipped agents and its scripts. No file in the working directory can stand in for one."""
-    agents = {name: path for name, path in shipped().items() if path.parent.name == game}
-    return {name: Entrant(name, AgentFile.read(path)) for name, path in agents.items()} | {
+    return {name: Entrant(name, AgentFile.read(path)) for name, path in shipped(game).items()} | {
         name: Entrant(name) for name in scripts(game)
     }

@@ -13,7 +13,7 @@ from rlctl import games
 from rlctl.errors import RlctlError
 from rlctl.league.ledger import Ledger
 from rlctl.players.base import OWN_TERMS, Terms
-from rlctl.players.named import Entrant, common_game
+from rlctl.players.named import gather
 
 
 def tournament(
@@ -30,8 +30,9 @@ def tournament(
     """The first built-in script among `players`, or else the first player, is the anchor."""
     if len(players) < 2 or len(set(players)) < len(players):
         raise RlctlError("a tournament needs two or more players, each named once")
-    entrants = {name: Entrant.find(name) for name in players}
-    table, spec = games.inspect(common_game(list(entrants.values()), game, settings))
+    found, table = gather(players, game, settings)
+    entrants = dict(zip(players, found, strict=True))
+    table, spec = games.inspect(table)
     if spec.seats != 2:
         raise RlctlError(f"a tournament needs a game with two seats; score {spec.name} with `rlctl eval`")
     makers = {name: entrant.maker(spec.name, latency_ms, thinking) for name, entrant in entrants.items()}

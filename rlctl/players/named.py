@@ -20,6 +20,7 @@ from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import RunFolder
 
 SHIPPED = Path(__file__).parents[1] / "agents"
+FIRST_GAME = "connect6"  # Where nothing says the game, a name that several games ship means this one's agent.
 ENGINE = "engine:"
 
 
@@ -27,19 +28,47 @@ def scripts(game: str) -> dict[str, PlayerMaker]:
     return {"random": RandomPlayer, **getattr(games.built_in(game), "SCRIPTS", {})}
 
 
-def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED.glob("*/*.safetensors"))}
+def shipped_by_game() -> dict[str, dict[str, Path]]:
+    found: dict[str, dict[str, Path]] = {}
+    for path in sorted(SHIPPED.glob("*/*.safetensors"), key=lambda path: (path.parent.name != FIRST_GAME, path)):
+        found.setdefault(path.parent.name, {})[path.stem] = path
+    return found
+
+
+def shipped(game: str | None = None) -> dict[str, Path]:
+    """A game's agents by name. With no game, each name's first."""
+    if game:
+        return shipped_by_game().get(game, {})
+    return {name: path for agents in reversed(shipped_by_game().values()) for name, path in agents.items()}
+
+
+def _shipped_as(name: str) -> dict[str, Path]:
+    """By game, the shipped agents that `name` can mean: it is NAME or GAME/NAME, and no file has it."""
+    if _holds_agent(Path(name).expanduser()):
+        return {}
+    return {
+        game: path
+        for game, agents in shipped_by_game().items()
+        for own, path in agents.items()
+        if name.lower() in (own, f"{game.lower()}/{own}")
+    }
 
 
 def _holds_agent(path: Path) -> bool:
     return path.is_file() or RunFolder(path).manifest.exists()
 
 
-def find_agent(name: str) -> tuple[AgentFile, RunFolder | None]:
-    """An agent file, a shipped agent, or a run folder's best agent together with that folder."""
+def find_agent(name: str, game: str | None = None) -> tuple[AgentFile, RunFolder | None]:
+    """An agent file, a shipped agent, or a run folder's best agent together with that folder.
+
+    `game` picks among shipped agents of one name.
+    """
     path = Path(name).expanduser()
-    if name.lower() in shipped() and not _holds_agent(path):
-        path = shipped()[name.lower()]
+    if meanings := _shipped_as(name):
+        game = games.canonical_name(game) if game and len(meanings) > 1 else next(iter(meanings))
+        if game not in meanings:
+            raise RlctlError(f"{name} is shipped for {' and '.join(meanings)}, not for {game}")
+        path = meanings[game]
     if path.is_dir():
         run = RunFolder.open(path)
         if not run.agent("best").exists():
@@ -59,16 +88,16 @@ class Entrant:
     run: RunFolder | None = None
 
     @classmethod
-    def find(cls, name: str) -> "Entrant":
+    def find(cls, name: str, game: str | None = None) -> "Entrant":
         if name.startswith(ENGINE):
             return cls(name)
-        is_agent = _holds_agent(Path(name).expanduser()) or name.lower() in shipped()
-        return cls(name, *find_agent(name)) if is_agent else cls(name)
+        is_agent = _holds_agent(Path(name).expanduser()) or _shipped_as(name)
+        return cls(name, *find_agent(name, game)) if is_agent else cls(name)
 
     @classmethod
     def in_config(cls, name: str, game: str) -> "Entrant":
         """Presets name scripts, so here no file or folder can stand in for one."""
-        return cls(name) if name.lower() in scripts(game) else cls.find(name)
+        return cls(name) if name.lower() in scripts(game) else cls.find(name, game)
 
     @property
     def lasting_name(self) -> str:
@@ -124,6 +153,16 @@ def _unknown(name: str, known: Iterable[str]) -> RlctlError:
     return RlctlError(
         f"{name} is not a run folder, an agent file or a built-in player{suggest(name, [*known, *shipped()])}"
     )
+
+
+def gather(names: Sequence[str], game: str | None, settings: Mapping[str, Any]) -> tuple[list[Entrant], Table]:
+    """The named players, and the table of their game. A name that several games ship follows the others."""
+    settled = {name: Entrant.find(name) for name in names if len(_shipped_as(name)) < 2}
+    wanted = game or from_keys(settings).get("game", {}).get("name")
+    if not wanted and len(settled) < len(set(names)):
+        wanted = next((own[0]["name"] for entrant in settled.values() if len(own := entrant.own_games()) == 1), None)
+    entrants = [settled.get(name) or Entrant.find(name, wanted) for name in names]
+    return entrants, common_game(entrants, game, settings)
 
 
 def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping[str, Any]) -> Table:
