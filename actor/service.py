@@ -30,7 +30,7 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None, real
         draws = [partial(_draw, member, watchdog, policy) for policy in plan.config.policies]
         rollouts = [Rollout(plan, index, draw, rng) for index, draw in enumerate(draws)]
         for rollout in rollouts:
-            stack.callback(rollout.game.close)
+            stack.callback(rollout.close)
         actor = Actor(member, rollouts, stack.enter_context(closing(Dealer(member.learner.access))))
         if metrics:
             serve_metrics(dict, metrics)  # For probes, and the process's own figures. The rest ride on heartbeats.

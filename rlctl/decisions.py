@@ -5,6 +5,8 @@ a game ends each seat gets a closing row, with the last observation and no actio
 terminated, and the usual one if it was only cut.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from rlctl.arrays import Array, Floats, Indices
@@ -33,10 +35,18 @@ class Recorder:
     """An arena's witness that turns the decisions of player 0 into unrolls."""
 
     def __init__(
-        self, game: Game, layout: Layout, max_rows: int, settings: LearnerSettings, style: Floats | None = None
+        self,
+        game: Game,
+        layout: Layout,
+        max_rows: int,
+        settings: LearnerSettings,
+        style: Floats | None = None,
+        stored: Callable[[Array], Array] = np.asarray,
     ) -> None:
+        """`stored` turns observations into what their column holds."""
         self.rows = 0
-        self._game = game
+        self.game = game  # Another with the same spaces may take its place, once every instance has ended.
+        self._stored = stored
         self._layout = layout
         self._style = style
         self._buffer = layout.unroll(max_rows).allocate()[1]
@@ -58,7 +68,7 @@ class Recorder:
         self._append(slots, values, closing=False)
 
     def stepped(self, ended: Indices) -> None:
-        game = self._game
+        game = self.game
         reward = (game.reward if self._style is None else game.signals @ self._style).ravel()
         if self._per_tick:
             self._reward += self._discount * reward
@@ -76,6 +86,7 @@ class Recorder:
 
     def _append(self, slots: Indices, values: dict[str, Array], closing: bool) -> None:
         rows = slice(self.rows, self.rows + len(slots))
+        values["observation"] = self._stored(values["observation"])
         led_here = {
             "stream": slots,
             "closing": closing,
@@ -94,5 +105,5 @@ class Recorder:
         rows, self.rows = self.rows, 0
         for name in ("reward", "observation"):
             if name in self._buffer and not np.isfinite(self._buffer[name][:rows]).all():
-                raise RlctlError(f"{self._game.spec.name} gave NaN or infinity in its {name}")
+                raise RlctlError(f"{self.game.spec.name} gave NaN or infinity in its {name}")
         return rows, self._layout.unroll(rows).pack(self._buffer)

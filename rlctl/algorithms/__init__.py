@@ -9,13 +9,14 @@ from rlctl.config.schema import NetworkSettings
 from rlctl.errors import RlctlError, suggest
 from rlctl.games.base import GameSpec
 
-# Each name's package, whose `ALGORITHM` is its class, and what it is.
+# Each name's module, whose `ALGORITHM` is its class, and what it is.
 BUILT_IN = {
     "ddqn": ("dqn", "Double DQN: the online network picks the next action, the target network values it"),
     "dqn": ("dqn", "DQN: the target network does both"),
     "dqn-mcts": ("dqn", "DQN whose exploring moves come from a tree search"),
     "acer": ("acer", "Recurrent actor-critic with replay; plays two-seat games, and games that need memory"),
     "search": ("search", "A policy and value network guides a tree search, and learns from it by self-play"),
+    "tabular": ("tabular", "Q-learning with a table, for any game whose observations are discrete"),
 }
 
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from rlctl.arrays import Array
 from rlctl.config.base import Settings
 from rlctl.config.schema import LearnerSettings, NetworkSettings
 from rlctl.games.base import GameSpec
@@ -41,6 +42,10 @@ class Algorithm(ABC):
 
     def check_game(self) -> None:  # noqa: B027
         """Raise if this algorithm cannot learn the game."""
+
+    def stored(self, observations: Array) -> Array:
+        """Observations as this algorithm's `observation` column holds them."""
+        return observations
 
     @abstractmethod
     def layout(self) -> Layout: ...

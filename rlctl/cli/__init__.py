@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from rlctl.cli import inspecting, play, playing, reporting, serving, training, watching
+from rlctl.cli import exporting, inspecting, play, playing, reporting, serving, training, watching
 from rlctl.errors import RlctlError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(playing.tournament)
 app.command()(play.play)
 app.command()(watching.watch)
 app.command()(playing.engine)
+app.command()(exporting.export)
 app.command()(reporting.report)
 app.command()(inspecting.status)
 app.command("list")(inspecting.list_all)

@@ -11,6 +11,7 @@ import psutil
 from rlctl import algorithms, games
 from rlctl.algorithms.base import Algorithm
 from rlctl.arrays import Floats
+from rlctl.config.base import BadSetting
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError, suggest
 from rlctl.games.base import Game, GameSpec
@@ -68,6 +69,20 @@ class Plan:
             )
         return game
 
+    def _check_curriculum(self) -> None:
+        for option, schedule in self.config.curriculum.items():
+            schedule.check(key := f"curriculum.{option}")
+            if option == "name":
+                raise BadSetting(key, f"{key} would change the game itself; a curriculum changes its options")
+            for value in schedule.stages:
+                try:
+                    spec = games.inspect({**self.config.game, option: value})[1]
+                except RlctlError as error:
+                    raise BadSetting(key, f"{key}: {error}") from None
+                if not spec.has_spaces_of(self.spec):
+                    cause = f"with {option}={value}, {spec.name} has other observations or actions"
+                    raise BadSetting(key, f"{key}: {cause}, so one agent cannot play it too")
+
     def style(self, policy: str) -> Floats | None:
         """The policy's weight on each of the game's signals; None if it learns the game's own reward."""
         weights = self.config.styles.get(policy)
@@ -88,6 +103,7 @@ class Plan:
 
         config, replay = self.config, self.config.replay
         self.algorithm.check_game()
+        self._check_curriculum()
         if config.teacher and all(column.name != ADVICE for column in self.layout.columns):
             raise RlctlError(f"{config.algo['name']} cannot learn from a teacher")
         for policy in config.policies:

@@ -28,6 +28,8 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     inherited = start.inheritance() if start else {}
     if inherited and "name" in preset.get("algo", {}):
         del inherited["algo"]["name"]
+    if start and _game_name(preset, chosen).lower() == start.info.spec.name:
+        inherited["game"] = start.info.spec.binding_options
     try:
         plan = _complete(merge(preset, inherited, chosen), _folder(target))
     except BadSetting as error:
@@ -41,8 +43,11 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
 
 def find_start(player: str, target: str, settings: Mapping[str, Any]) -> AgentFile:
     """The agent that `--from` names. A shipped one is that of the game to be trained."""
-    game = merge(*_layers(target, settings)).get("game", {}).get("name")
-    return find_agent(player, game and str(game))[0]
+    return find_agent(player, _game_name(*_layers(target, settings)))[0]
+
+
+def _game_name(*layers: Table) -> str:
+    return str(merge(*layers).get("game", {}).get("name", ""))
 
 
 def _is_file(target: str) -> bool:

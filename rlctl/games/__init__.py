@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 BUILT_IN = {
     "snake": "Eat apples on a walled board",
+    "dodge": "Stand or jump, as bullets come from both sides",
     "duel": "A real-time fight between two seats, with 44 skills",
     "connect6": "Two stones a turn, and six in a row wins",
 }

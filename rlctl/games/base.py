@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -37,7 +38,7 @@ class GameSpec(Settings):
     signals: tuple[str, ...] = ()  # What a style can weigh to make its own reward.
     latency_ms: float = 0  # The reaction time that agents get unless told otherwise.
     rules: dict[str, Any] = Field(default_factory=dict)  # Public knowledge that the game's scripted players use.
-    observation_space: dict[str, Any] | None = None  # An adapted game's own space; see `rlctl.games.spaces`.
+    observation_space: dict[str, Any] | None = None  # An adapted or discrete game's; see `rlctl.games.spaces`.
     action_start: int = 0  # What an adapted game calls action 0.
     # Observations are [planes, n, n], an action is a cell, and turning or mirroring the board changes nothing.
     square_board: bool = False
@@ -52,6 +53,16 @@ class GameSpec(Settings):
     def observation_size(self) -> int:
         return math.prod(self.observation_shape)
 
+    def has_spaces_of(self, other: "GameSpec") -> bool:
+        """Whether an agent for one game can play the other."""
+        same = ("seats", "heads", "observation_shape", "observation_space", "action_start")
+        return all(getattr(self, name) == getattr(other, name) for name in same)
+
+    @property
+    def binding_options(self) -> dict[str, Any]:
+        """The game's options that give its observations their meaning, where it names them."""
+        return dict((self.observation_space or {}).get("options", {}))
+
 
 class Game(ABC):
     """`reset` and `step` fill the arrays below in place.
@@ -59,6 +70,8 @@ class Game(ABC):
     An instance never restarts by itself: once it has ended it keeps its last observation, and is ignored until it is
     reset. A *slot* is a seat of an instance, numbered `instance * seats + seat`.
     """
+
+    adjustable: ClassVar[frozenset[str]] = frozenset()  # The options in which the instances of one batch may differ.
 
     def __init__(self, spec: GameSpec, count: int) -> None:
         self.spec = spec
@@ -82,6 +95,9 @@ class Game(ABC):
     @abstractmethod
     def step(self, actions: Indices) -> None:
         """Advance every running instance by one tick. `actions` is [instances, seats, heads]."""
+
+    def adjust(self, instance: int, options: Mapping[str, Any]) -> None:  # noqa: B027
+        """Give valid values of `adjustable` options to an instance that is about to be reset."""
 
     def land_early(self, slots: Indices, actions: Indices) -> None:  # noqa: B027
         """Take delayed actions, [rows, heads], that land in the next step ahead of the ones that `step` is given.

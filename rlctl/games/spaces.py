@@ -1,15 +1,15 @@
-"""An adapted game's observation space as plain data, and the one way that its observations become arrays.
+"""A game's observation space as plain data, and the one way that its observations become arrays and state numbers.
 
 Training and `rlctl.load` both encode from the stored description, so they cannot disagree on the layout.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rlctl.arrays import Array
+from rlctl.arrays import Array, Indices
 from rlctl.errors import RlctlError
 
 if TYPE_CHECKING:
@@ -42,6 +42,11 @@ def _compound(kind: str, members: Iterable[tuple[int | str, "Space[Any]"]]) -> D
     return {"kind": kind, "size": sum(part["size"] for part in parts), "parts": parts}
 
 
+def counts(ranges: Sequence[tuple[int, int]], ascending: int = 0) -> Description:
+    """A built-in game's whole numbers, each in its inclusive range. The first `ascending` share one, and are sorted."""
+    return {"kind": "counts", "size": len(ranges), "ranges": [list(each) for each in ranges], "ascending": ascending}
+
+
 def leaf_kinds(description: Description) -> Iterator[str]:
     if "parts" not in description:
         yield description["kind"]
@@ -58,6 +63,14 @@ def encode(description: Description, observation: Any, out: Array) -> None:
             raise ValueError(f"the observation {observation} is outside its Discrete space")
         out[:] = 0
         out[index] = 1
+    elif kind == "counts":
+        values, (low, high) = np.hstack(observation).reshape(len(out)), np.transpose(description["ranges"])
+        if (
+            not ((low <= values) & (values <= high)).all()
+            or (np.diff(values[: description["ascending"]].astype(int)) < 0).any()
+        ):
+            raise ValueError(f"the observation {values.tolist()} cannot occur")
+        out[:] = values
     elif "parts" in description:
         members = np.ravel(observation) if kind == "array" else observation
         start = 0
@@ -66,6 +79,43 @@ def encode(description: Description, observation: Any, out: Array) -> None:
             start += part["size"]
     else:
         out[:] = np.asarray(observation).reshape(len(out))
+
+
+def count_states(description: Description | None) -> int:
+    """How many observations there are; 0 if they are not discrete."""
+    return math.prod(states for states, _ in _digits(description)) if description else 0
+
+
+def state_terms(description: Description) -> Indices:
+    """A table that numbers a discrete space from 0: an encoded observation `x` is state `sum(terms[i, x[i]])`."""
+    columns, stride = [], 1
+    for states, terms in _digits(description):
+        columns += [[stride * term for term in by_value] for by_value in terms]
+        stride *= states
+    widest = max(map(len, columns))
+    return np.array([column + [0] * (widest - len(column)) for column in columns], np.int64)
+
+
+def _digits(description: Description) -> Iterator[tuple[int, list[list[int]]]]:
+    """The digits of a state's number: each one's base, and what each value adds to it at each of its places."""
+    kind, size = description["kind"], description["size"]
+    if description.get("key") == "action_mask":  # It limits the choice, and would multiply the states by 2 an action.
+        yield 1, [[0]] * size
+    elif "parts" in description:
+        for part in description["parts"]:
+            yield from _digits(part)
+    elif kind == "one-hot":
+        yield size, [[0, place] for place in range(size)]
+    elif kind == "flags":
+        yield from [(2, [[0, 1]])] * size
+    elif kind == "counts":
+        ranges, run = description["ranges"], description["ascending"]
+        for (low, high), length in [(ranges[0], run)] * (run > 0) + [(each, 1) for each in ranges[run:]]:
+            # Sorted values are ranked in the combinatorial number system. A single value is its own rank.
+            ranks = [[math.comb(value + i, i + 1) for value in range(high - low + 1)] for i in range(length)]
+            yield math.comb(high - low + length, length), [[0] * low + by_value for by_value in ranks]
+    else:
+        yield 0, []
 
 
 def mask_in(*places: Any) -> Any:

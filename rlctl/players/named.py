@@ -76,6 +76,10 @@ def find_agent(name: str, game: str | None = None) -> tuple[AgentFile, RunFolder
         return AgentFile.read(run.agent("best")), run
     if not path.is_file():
         raise RlctlError(f"{name} is not a run folder, an agent file or a shipped agent{suggest(name, shipped())}")
+    if path.suffix.lower() == ".json":
+        from rlctl.games import dodge_json
+
+        return dodge_json.read(path), None
     return AgentFile.read(path), None
 
 

@@ -86,8 +86,10 @@ class AgentFile:
 
     def check_plays(self, spec: GameSpec) -> None:
         own = self.info.spec
-        same = ("seats", "heads", "observation_shape", "observation_space", "action_start")
-        if any(getattr(own, name) != getattr(spec, name) for name in same):
+        for option, value in own.binding_options.items():
+            if (given := spec.binding_options.get(option, value)) != value:
+                raise RlctlError(f"{self.source} was made for game.{option}={value}, and cannot play with {given}")
+        if not own.has_spaces_of(spec):
             raise RlctlError(
                 f"{self.source} was trained on {own.name} ({own.observation_size} values seen, {own.choices} actions), "
                 f"and its spaces do not fit {spec.name} ({spec.observation_size} and {spec.choices})"
