@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -36,6 +37,10 @@ class Thinker(ThinkerServicer):
                 yield from self._moves(first.seat, (request.view for request in requests))
         except RlctlError as error:
             context.abort(grpc.StatusCode.ABORTED, str(error))
+        except Exception as error:
+            if context.is_active():  # Else it is only that the game was left.
+                traceback.print_exc()
+            context.abort(grpc.StatusCode.ABORTED, repr(error))
 
     def _moves(self, seat: pb.Seat, views: Iterator[pb.View]) -> Iterator[pb.Move]:
         spec, slots = GameSpec.model_validate_json(seat.spec_json), np.array([seat.number])

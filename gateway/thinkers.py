@@ -19,6 +19,7 @@ from rlctl.wire.thinker_pb2_grpc import ThinkerStub
 from .opponents import Rival
 
 MOST_PROCESSES = min(max((os.cpu_count() or 1) - 1, 1), 4)
+MOST_LOSSES = 3  # Of its process, over one move. Then the opponent is taken to be their cause.
 PARTING_SECONDS = 3
 EAGER = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]
 
@@ -28,11 +29,16 @@ class _Process:
 
     def __init__(self, most_games: int) -> None:
         self.minds: set[Mind] = set()
+        self.lost = False  # Its socket breaks some time before it can be seen to have ended.
         self._folder = tempfile.mkdtemp(prefix="rlctl-")
         address = f"unix:{self._folder}/thinker"
         command = [sys.executable, "-P", "-m", f"{__package__}.thinker", address, str(most_games)]
         self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, process_group=0)
         self.channel = grpc.aio.insecure_channel(address, [*CHANNEL_OPTIONS, *EAGER])
+
+    @property
+    def alive(self) -> bool:
+        return not self.lost and self.child.poll() is None
 
     async def close(self) -> None:
         await self.channel.close()
@@ -44,39 +50,59 @@ class _Process:
 
 
 class Mind:
-    """An opponent, for one game."""
+    """An opponent, for one game. If its process is lost, it is seated in another and asked again."""
 
-    def __init__(self, process: _Process, seat: pb.Seat) -> None:
-        self._process, self._seat = process, seat.number
+    def __init__(self, thinkers: "Thinkers", seat: pb.Seat) -> None:
+        self._thinkers, self._seat = thinkers, seat
+        self._view = pb.Request()
+        self._sit()
+
+    def _sit(self) -> None:
+        self._process = self._thinkers.least_busy()
         self._requests: asyncio.Queue[pb.Request | None] = asyncio.Queue()
-        self._requests.put_nowait(pb.Request(seat=seat))
-        self._call = ThinkerStub(process.channel).Play(self._sent(), wait_for_ready=True)
-        process.minds.add(self)
-
-    async def _sent(self) -> AsyncIterator[pb.Request]:
-        while request := await self._requests.get():
-            yield request
+        self._requests.put_nowait(pb.Request(seat=self._seat))
+        self._call = ThinkerStub(self._process.channel).Play(_drain(self._requests), wait_for_ready=True)
+        self._process.minds.add(self)
 
     def show(self, game: Game) -> bool:
         """Give it its own seat's view. Returns whether it then has a move to make."""
-        arrays = {name: getattr(game, name)[0, self._seat] for name in ("observation", "mask", "acting")}
-        self._requests.put_nowait(pb.Request(view={name: array.tobytes() for name, array in arrays.items()}))
+        arrays = {name: getattr(game, name)[0, self._seat.number] for name in ("observation", "mask", "acting")}
+        self._view = pb.Request(view={name: array.tobytes() for name, array in arrays.items()})
+        self._requests.put_nowait(self._view)
         return bool(arrays["acting"].any())
 
     async def action(self) -> list[int]:
+        losses = 0
+        while not (move := await self._answer()):
+            self._process.lost = True
+            if (losses := losses + 1) == MOST_LOSSES:
+                raise RlctlError(f"the opponent's process died {MOST_LOSSES} times over one move")
+            self.close()
+            self._sit()
+            self._requests.put_nowait(self._view)
+        return list(move.options)
+
+    async def _answer(self) -> pb.Move | None:
+        """None if the process is lost. gRPC has many ways to say that, but a player's own failure is ABORTED."""
         try:
-            return list((await self._call.read()).options)
+            return move if isinstance(move := await self._call.read(), pb.Move) else None
         except grpc.aio.AioRpcError as error:
-            raise RlctlError(f"the opponent failed: {error.details()}") from None
+            if error.code() == grpc.StatusCode.ABORTED:
+                raise RlctlError(f"the opponent failed: {error.details()}") from None
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            raise RlctlError("the opponent's process has died") from None
+        return None
 
     def close(self) -> None:
         self._requests.put_nowait(None)
         self._call.cancel()
         self._process.minds.discard(self)
+
+
+async def _drain(requests: asyncio.Queue[pb.Request | None]) -> AsyncIterator[pb.Request]:
+    while request := await requests.get():
+        yield request
 
 
 class Thinkers:
@@ -85,11 +111,6 @@ class Thinkers:
         self._processes: list[_Process] = []
 
     def seat(self, rival: Rival, spec: GameSpec, seat: int) -> Mind:
-        """In the process with the fewest games. Processes start as they are needed."""
-        alive = [process for process in self._processes if process.child.poll() is None]
-        if len(alive) < MOST_PROCESSES and all(process.minds for process in alive):
-            alive.append(_Process(self._most_games))
-            self._processes.append(alive[-1])
         entrant, terms = rival.entrant, rival.opponent.terms
         request = pb.Seat(
             player=entrant.name,
@@ -99,11 +120,19 @@ class Thinkers:
             simulations=terms.simulations,
             number=seat,
         )
-        return Mind(min(alive, key=lambda process: len(process.minds)), request)
+        return Mind(self, request)
+
+    def least_busy(self) -> _Process:
+        """Processes start as they are needed."""
+        alive = [process for process in self._processes if process.alive]
+        if len(alive) < MOST_PROCESSES and all(process.minds for process in alive):
+            alive.append(_Process(self._most_games))
+            self._processes.append(alive[-1])
+        return min(alive, key=lambda process: len(process.minds))
 
     async def sweep(self) -> None:
         """A game that still waits for a process that has died must hear of it."""
-        for process in [process for process in self._processes if process.child.poll() is not None]:
+        for process in [process for process in self._processes if not process.alive]:
             self._processes.remove(process)
             await process.close()
 

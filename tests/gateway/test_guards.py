@@ -154,12 +154,27 @@ def test_an_invite_a_full_house_and_an_opponent_that_never_answers(tmp_path):
         duel.until(lambda frame: frame.tick >= 10)
         assert gateway.start("snake").refused() == ("RESOURCE_EXHAUSTED", "all 3 tables are in use")
 
-        psutil.Process(gateway.process.pid).children()[0].kill()
-        assert stuck.refused()[0] == "INTERNAL"
-        assert gateway.start("connect6", "heuristic").play_out().table.results
         family = [child.pid for child in psutil.Process(gateway.process.pid).children(recursive=True)]
         gateway.process.kill()
         all_gone(family)
+
+
+def test_a_thinker_that_dies_costs_no_game(gateway):
+    begun = gateway.start("connect6", "heuristic", seat=1)
+    begun.turn()
+    for thinker in psutil.Process(gateway.process.pid).children():
+        thinker.kill()
+    fresh = gateway.start("connect6", "heuristic", seat=1)  # It may be given a process that is still dying.
+    begun.act(begun.frame.mask.index(1))
+    begun.act(begun.turn(2).mask.index(1))
+    assert begun.turn(5).tick == 5
+    assert fresh.play_out().table.results
+
+
+def test_an_opponent_that_kills_each_of_its_thinkers_fails_its_game(tmp_path):
+    with served(tmp_path, "--game", "connect6", "--vs", "engine:sh -c 'kill -KILL $PPID'") as gateway:
+        assert gateway.start("connect6", seat=1).refused()[0] == "INTERNAL"
+        assert gateway.start("connect6", "heuristic").play_out().table.results
 
 
 def beyond_loopback():
