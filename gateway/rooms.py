@@ -26,8 +26,8 @@ COUNT_FROM, TICKS_A_COUNT = 3, 7
 LATE_SECONDS = 0.02
 
 
-class PausingArena(Arena):
-    """A paused instance passes for one that has ended, which its game and its players leave alone."""
+class RoomArena(Arena):
+    """People against one opponent."""
 
     def __init__(self, offer: Offer, rival: Rival | None) -> None:
         game, slots = games.make(offer.table, GAMES), GAMES * offer.spec.seats
@@ -42,13 +42,6 @@ class PausingArena(Arena):
 
     def deal(self, instance: int, seat: int) -> None:
         self.start(np.array([instance]), np.array([seating(self.game.spec.seats, seat)]))
-
-    def pause(self, instance: int) -> None:
-        self.running[instance], self.game.terminated[instance], self._seating[instance] = False, True, -1
-
-    def resume(self, instance: int, seat: int) -> None:
-        self.running[instance], self.game.terminated[instance] = True, False
-        self._seating[instance] = seating(self.game.spec.seats, seat)
 
 
 class TimedBout(Bout):
@@ -92,7 +85,7 @@ class TimedBout(Bout):
                 self.count = count
                 self.show(True)
         else:
-            self._arena.resume(self._instance, self.seat)
+            self._arena.resume(self._instance)
             self.phase, self.begun = pb.Table.PLAYING, True
             self.show(True)
 
@@ -109,7 +102,7 @@ class TimedBout(Bout):
 
 
 class Room:
-    def __init__(self, rooms: "Rooms", key: object, arena: PausingArena, period: float, phase: float) -> None:
+    def __init__(self, rooms: "Rooms", key: object, arena: RoomArena, period: float, phase: float) -> None:
         self.key, self.arena, self.phase = key, arena, phase
         self.bouts: dict[int, TimedBout] = {}
         self._rooms, self._period = rooms, period
@@ -167,7 +160,7 @@ class Rooms:
         async with self._building:
             if room := self._vacant(key):
                 return room
-            arena = await asyncio.to_thread(PausingArena, offer, rival)
+            arena = await asyncio.to_thread(RoomArena, offer, rival)
             used = Counter(room.phase for room in self.open)
             self.open.append(
                 Room(self, key, arena, (offer.spec.tick_seconds or 0) / speed, min(PHASES, key=used.__getitem__))

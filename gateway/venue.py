@@ -18,7 +18,7 @@ from .hands import Hands
 from .menu import Offer
 from .opponents import LEVEL, SNAPSHOT, Rival
 from .results import Results
-from .rooms import PausingArena, Rooms, TimedBout
+from .rooms import RoomArena, Rooms, TimedBout
 from .thinkers import Thinkers
 from .turns import TurnBout
 
@@ -57,7 +57,7 @@ def rehearse(offer: Offer) -> Scene:
     if offer.spec.tick_seconds:
         for opponent in offer.opponents.values():
             if opponent.group != SNAPSHOT:
-                with closing(arena := PausingArena(offer, opponent.load())):
+                with closing(arena := RoomArena(offer, opponent.load())):
                     arena.game.close()
     with closing(games.make(offer.table, 1)) as game:
         easiest = next((each.load() for each in offer.opponents.values() if each.group == LEVEL), None)

@@ -31,6 +31,7 @@ class Arena:
         self._rng = rng
         self._witness = witness
         self._seating = np.full((game.count, game.spec.seats), -1)  # Each slot's player, while its game runs.
+        self._paused: dict[int, Indices] = {}  # By instance: its seating.
         self._idle = np.tile([head.idle for head in game.spec.heads], (self._seating.size, 1))
         self._openings: dict[int, list[int]] = {}  # By instance: the actions that are yet to be played, the next last.
         self._by_slot = [
@@ -45,6 +46,7 @@ class Arena:
         self._openings |= {
             int(i): list(reversed(moves)) for i, moves in zip(instances, openings, strict=False) if moves
         }
+        self._paused = {i: seating for i, seating in self._paused.items() if i not in instances}
         seats = self.game.spec.seats
         self.game.delay[instances] = np.array([player.delay for player in self.players])[seating]
         self.game.reset(instances, draw_seeds(self._rng, len(instances)))
@@ -57,6 +59,17 @@ class Arena:
         for index, player in enumerate(self.players):
             own = seated == index
             player.reset(slots[own], seeds[own])
+
+    def pause(self, instance: int) -> None:
+        """Until `resume` or `start`, it passes for one that has ended, which its game and its players leave alone."""
+        if self.running[instance]:
+            self._paused[instance] = self._seating[instance].copy()
+            self.running[instance], self.game.terminated[instance], self._seating[instance] = False, True, -1
+
+    def resume(self, instance: int) -> None:
+        if instance in self._paused:
+            self.running[instance], self.game.terminated[instance] = True, False
+            self._seating[instance] = self._paused.pop(instance)
 
     def _open(self, actions: Indices) -> Indices:
         """Put the openings' next moves in `actions`. Returns the seating without those games."""
