@@ -14,6 +14,7 @@ from rlctl.launch.gateway import Hosting
 from rlctl.wire import gateway_pb2 as pb
 
 from . import limits
+from .entrance import Entrance
 from .limits import Porter, Refusal
 from .menu import Offer
 from .opponents import BLIND, GROUPS
@@ -27,9 +28,10 @@ log = logging.getLogger(__name__)
 
 
 class Hall:
-    def __init__(self, offers: dict[str, Offer], hosting: Hosting, invite: str) -> None:
+    def __init__(self, offers: dict[str, Offer], hosting: Hosting, entrance: Entrance) -> None:
         self.offers = offers
-        self.porter = Porter(invite)
+        self.entrance = entrance
+        self.porter = Porter(entrance.invite, entrance.local)
         self.venue = Venue(offers.values(), hosting)
         self.streams: Counter[str] = Counter()  # By address.
         self.tables: dict[Table, asyncio.Task[None]] = {}
@@ -43,7 +45,7 @@ class Hall:
 
     def check_room_for_stream(self, address: str) -> None:
         most = self._hosting.max_tables + limits.SPECTATORS + limits.SPARE_STREAMS
-        over_share = self.streams[address] >= limits.STREAMS_PER_ADDRESS and not limits.is_loopback(address)
+        over_share = self.streams[address] >= limits.STREAMS_PER_ADDRESS and not self.porter.is_near(address)
         if over_share or self.streams.total() >= most:
             raise Refusal(StatusCode.RESOURCE_EXHAUSTED, "too many connections are open")
 
@@ -68,7 +70,7 @@ class Hall:
         if len(self.tables) >= self._hosting.max_tables:
             raise Refusal(StatusCode.RESOURCE_EXHAUSTED, f"all {self._hosting.max_tables} tables are in use")
         own = sum(table.address == address for table in self.tables)
-        if own >= limits.TABLES_PER_ADDRESS and not limits.is_loopback(address):
+        if own >= limits.TABLES_PER_ADDRESS and not self.porter.is_near(address):
             raise Refusal(StatusCode.RESOURCE_EXHAUSTED, f"one address may have {limits.TABLES_PER_ADDRESS} tables")
         try:
             offer = self._offer(start.game)

@@ -1,11 +1,12 @@
 """Who may come in, and how much anyone may ask. `docs/gateway.md` states each limit."""
 
 import hmac
-import ipaddress
 import time
 import unicodedata
 
 from grpc import StatusCode
+
+from rlctl.wire.addresses import is_loopback
 
 MESSAGE_BYTES = 1024
 COMMANDS_A_SECOND, COMMAND_BURST = 50, 200
@@ -59,14 +60,6 @@ class Allowance:
         self._tokens -= 1
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return bool((getattr(address, "ipv4_mapped", None) or address).is_loopback)
-
-
 def same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
@@ -74,13 +67,18 @@ def same(given: str, secret: str) -> bool:
 class Porter:
     """Checks each call's invite, and each address's rate."""
 
-    def __init__(self, invite: str) -> None:
+    def __init__(self, invite: str, local: bool) -> None:
         self.invite = invite
+        self._local = local
         self._allowances: dict[str, Allowance] = {}
+
+    def is_near(self, address: str) -> bool:
+        """On this machine. Through a container's published port, that shows as the address of its bridge."""
+        return self._local or is_loopback(address)
 
     def pace(self, address: str) -> None:
         if address not in self._allowances:
-            factor = LOOPBACK_FACTOR if is_loopback(address) else 1
+            factor = LOOPBACK_FACTOR if self.is_near(address) else 1
             self._allowances[address] = Allowance(factor * CALLS_A_SECOND, factor * CALL_BURST)
         self._allowances[address].spend("calls")
 

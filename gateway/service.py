@@ -3,34 +3,31 @@
 import asyncio
 import gc
 import os
-import re
-import secrets
 import socket
 import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
-import psutil
+import grpc
 import uvloop
-from grpc import StatusCode
 
 from rlctl.errors import RlctlError
-from rlctl.launch.gateway import GRPC_PORT, INVITE_VARIABLE, WEB_PORT, Hosting
+from rlctl.launch.gateway import GRPC_PORT, WEB_PORT, Hosting
 from rlctl.process import Chore, Interrupt
 from rlctl.scene import Scene
-from rlctl.wire import invites
+from rlctl.wire.addresses import is_loopback, join
 from rlctl.wire.registry import Target
 
+from .entrance import Entrance
 from .grpc_door import grpc_server
 from .hall import Hall
-from .limits import Refusal, is_loopback
+from .limits import Refusal
 from .menu import Offer, offers
 from .venue import rehearse
 
 CHORE_SECONDS, RUN_SECONDS = 0.25, 1.0
 SWITCH_SECONDS = 0.0005  # The longest that a tick waits for the interpreter while a thread loads or draws.
 COLLECTION_THRESHOLDS = (4000, 5, 20)
-EVERY_INTERFACE = {"0.0.0.0": socket.AF_INET, "::": socket.AF_INET6}
 
 Announce = Callable[[dict[str, str]], None]
 
@@ -38,28 +35,12 @@ Announce = Callable[[dict[str, str]], None]
 def serve(target: Target | None, interrupt: Interrupt, hosting: Hosting, announce: Announce) -> None:
     """`announce` is given the addresses, once people can come in."""
     os.environ |= {"OMP_NUM_THREADS": "1", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-    invite, menu = _invite(hosting), offers(target, hosting)
+    entrance, menu = Entrance.of(hosting), offers(target, hosting)
     previews = {} if hosting.private else {name: rehearse(offer) for name, offer in menu.items()}
     sys.setswitchinterval(SWITCH_SECONDS)
-    uvloop.run(_host(Hall(menu, hosting, invite), previews, hosting, interrupt, announce))
-
-
-def _invite(hosting: Hosting) -> str:
-    if hosting.private or not (given := os.environ.get(INVITE_VARIABLE)):
-        return "" if is_loopback(hosting.host) else secrets.token_urlsafe(16)
-    if not re.fullmatch(r"[A-Za-z0-9_-]{16,128}", given):
-        raise RlctlError(f"{INVITE_VARIABLE} must have 16 to 128 letters, digits, - or _")
-    return given
-
-
-def _reachable(host: str) -> str:
-    """What others can call `host`: for every interface, the address of the first that is up."""
-    if host not in EVERY_INTERFACE:
-        return host
-    up = [name for name, stats in psutil.net_if_stats().items() if stats.isup]
-    own = [each for name, addresses in psutil.net_if_addrs().items() if name in up for each in addresses]
-    usable = (each.address for each in own if each.family == EVERY_INTERFACE[host] and "%" not in each.address)
-    return next((address for address in usable if not is_loopback(address)), socket.gethostname())
+    if entrance.local and not entrance.invite and not is_loopback(hosting.host):
+        print(f"anyone who can reach {hosting.host} may play: publish its ports on loopback only", file=sys.stderr)
+    uvloop.run(_host(Hall(menu, hosting, entrance), previews, hosting, interrupt, announce))
 
 
 def _bind(host: str, asked: int | None, usual: int) -> socket.socket:
@@ -71,14 +52,13 @@ def _bind(host: str, asked: int | None, usual: int) -> socket.socket:
         return socket.create_server((host, asked or 0), family=family)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise RlctlError(f"cannot listen on {invites.join(host, asked or usual)}: {cause}") from None
+        raise RlctlError(f"cannot listen on {join(host, asked or usual)}: {cause}") from None
 
 
 async def _host(
     hall: Hall, previews: dict[str, Scene], hosting: Hosting, interrupt: Interrupt, announce: Announce
 ) -> None:
-    host = _reachable(hosting.host)
-    first = next(iter(hall.offers.values()))
+    entrance, first = hall.entrance, next(iter(hall.offers.values()))
     async with AsyncExitStack() as stack:
         if first.run:
             stack.callback(first.run.close)
@@ -86,15 +66,18 @@ async def _host(
         server = grpc_server(hall)
         with _bind(hosting.host, hosting.grpc_port, GRPC_PORT) as probe:  # gRPC would not say why a port is refused.
             port = probe.getsockname()[1] if hosting.grpc_port != 0 else 0
-        port = server.add_insecure_port(invites.join(hosting.host, port))
+        if pem := entrance.identity:
+            port = server.add_secure_port(join(hosting.host, port), grpc.ssl_server_credentials([(pem, pem)]))
+        else:
+            port = server.add_insecure_port(join(hosting.host, port))
         await server.start()
         stack.push_async_callback(server.stop, 1)
-        addresses = {"grpc": invites.join(host, port)}
+        addresses = {"grpc": join(entrance.host, port)}
         if not hosting.private:
-            addresses |= await _open_page(hall, previews, hosting, host, stack)
+            addresses |= await _open_page(hall, previews, hosting, stack)
         gc.freeze()  # A full collection stops every game, so it must be short and rare.
         gc.set_threshold(*COLLECTION_THRESHOLDS)
-        announce(addresses | {"link": invites.link(host, hall.web_port, port, hall.porter.invite)})
+        announce(addresses | {"link": entrance.link(hall.web_port, port).url})
         stack.callback(asyncio.create_task(_follow_run(first, addresses)).cancel)
         sweep = Chore(1, hall.sweep)
         while not interrupt.received:
@@ -103,12 +86,10 @@ async def _host(
             await hall.venue.thinkers.sweep()
             await hall.venue.results.flush()
         for table in list(hall.tables):
-            hall.close(table, Refusal(StatusCode.ABORTED, "the gateway is stopping"), forfeit=False)
+            hall.close(table, Refusal(grpc.StatusCode.ABORTED, "the gateway is stopping"), forfeit=False)
 
 
-async def _open_page(
-    hall: Hall, previews: dict[str, Scene], hosting: Hosting, host: str, stack: AsyncExitStack
-) -> dict[str, str]:
+async def _open_page(hall: Hall, previews: dict[str, Scene], hosting: Hosting, stack: AsyncExitStack) -> dict[str, str]:
     """And the metrics page. A private gateway has neither, so it starts sooner without their imports."""
     from aiohttp.web import SockSite
 
@@ -120,8 +101,8 @@ async def _open_page(
     hall.web_port = listener.getsockname()[1]
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
-    await SockSite(runner, listener).start()
-    return {"web": invites.join(host, hall.web_port), "metrics": serve_metrics(hall.figures, hosting.metrics)}
+    await SockSite(runner, listener, ssl_context=hall.entrance.page_tls).start()
+    return {"web": join(hall.entrance.host, hall.web_port), "metrics": serve_metrics(hall.figures, hosting.metrics)}
 
 
 async def _follow_run(offer: Offer, addresses: dict[str, str]) -> None:

@@ -1,6 +1,7 @@
 """The gateway's page, and its WebSocket, which carries the same messages as the gRPC stream."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from aiohttp import WSMsgType, web
+from aiohttp.http import HttpProcessingError
 from grpc import StatusCode
 
 from rlctl.scene import Scene, font_file
 from rlctl.wire import gateway_pb2 as pb
+from rlctl.wire.addresses import is_loopback
 from rlctl.wire.scenes import Encoder
 
 from . import limits
@@ -28,6 +31,7 @@ HEADERS = {
     "Cache-Control": "no-cache",
 }
 CLOSE_CODES = 4000  # Plus the gRPC status code.
+PROTOCOL = "rlctl"
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -57,7 +61,7 @@ def _check_origin(request: web.Request, invited: bool) -> None:
         raise web.HTTPBadRequest from None
     if "Origin" in request.headers and origin.lower() != request.host.lower():
         raise web.HTTPForbidden(text="pages from another origin cannot connect")
-    if not invited and not limits.is_loopback(host):
+    if not invited and not is_loopback(host):
         raise web.HTTPForbidden(text="without an invite, this gateway answers only to localhost")
 
 
@@ -101,7 +105,9 @@ class _Site:
         return web.Response(body=self._previews.get(request.query.get("game", ""), b""), headers=HEADERS)
 
     async def play(self, request: web.Request) -> web.StreamResponse:
-        socket = web.WebSocketResponse(heartbeat=limits.PING_SECONDS, compress=False, max_msg_size=limits.MESSAGE_BYTES)
+        socket = web.WebSocketResponse(
+            heartbeat=limits.PING_SECONDS, protocols=[PROTOCOL], compress=False, max_msg_size=limits.MESSAGE_BYTES
+        )
         await socket.prepare(request)
 
         async def receive() -> bytes | str:
@@ -122,7 +128,16 @@ class _Site:
 
     @staticmethod
     def _caller(request: web.Request) -> tuple[str, str]:
-        return request.remote or "", request.query.get("invite", "")
+        """Its address and its invite. Proxies log queries, and a page's WebSocket can set no header but this one."""
+        bearer = request.headers.get("Authorization", "").partition("Bearer ")[2]
+        offered = request.headers.get("Sec-WebSocket-Protocol", "").partition("invite.")[2].partition(",")[0]
+        return request.remote or "", request.query.get("invite") or bearer or offered
+
+
+def _our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp would quote a client's malformed request, with any invite in it, and strangers could fill the log."""
+    error = record.exc_info and record.exc_info[1]
+    return bool(error) and not isinstance(error, HttpProcessingError | ConnectionError)
 
 
 def web_runner(hall: Hall, previews: dict[str, Scene]) -> web.AppRunner:
@@ -131,4 +146,6 @@ def web_runner(hall: Hall, previews: dict[str, Scene]) -> web.AppRunner:
     for name in ("schema", "lobby", "preview", "play"):
         app.router.add_get(f"/{name}", getattr(site, name))
     app.router.add_get("/{name:[^/]*}", site.file)
+    for name in ("server", "websocket"):
+        logging.getLogger(f"aiohttp.{name}").addFilter(_our_fault)
     return web.AppRunner(app, access_log=None, shutdown_timeout=1, keepalive_timeout=30)

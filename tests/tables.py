@@ -5,7 +5,9 @@ import os
 import queue
 import shutil
 import subprocess
+import sys
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import grpc
 import pytest
@@ -27,12 +29,27 @@ def program(name):
     return path
 
 
+def documented_client(address, game, **environment):
+    """What the client in the docs prints, when it is run in a folder where rlctl cannot be imported."""
+    root, folder = Path(__file__).parents[1], Path("documented")
+    if not folder.exists():
+        folder.mkdir()
+        (folder / "client.py").write_text(
+            (root / "docs/gateway.md").read_text().split("```python\n")[1].split("```")[0]
+        )
+        (folder / "rlctl.py").write_text("raise ImportError")
+        compiler = ["-m", "grpc_tools.protoc", f"-I{root / 'protos'}", "--python_out=.", "--grpc_python_out=."]
+        subprocess.run([sys.executable, *compiler, "gateway.proto"], check=True, cwd=folder)
+    command = [sys.executable, "client.py", address, game]
+    return subprocess.check_output(command, text=True, timeout=120, cwd=folder, env=os.environ | environment)
+
+
 class Served(Gateway):
     def __init__(self, process):
         self.process = process
         self.addresses = json.loads(process.stdout.readline())
-        self.link = self.addresses["link"]
-        super().__init__(self.link)
+        self.url = self.addresses["link"]
+        super().__init__(self.url)
         self.chairs = []
 
     def sit(self, **first):
@@ -54,11 +71,11 @@ class Served(Gateway):
 
 
 @contextmanager
-def served(state, *arguments, command=("serve", "gateway", "--grpc-port", 0), **environment):
+def served(state, *arguments, command=("serve", "gateway", "--grpc-port", 0), log=None, **environment):
     words = [*COMMAND, *map(str, (*command, "--port", 0, "--json", *arguments))]
     own = {name: value for name, value in os.environ.items() if not name.startswith("RLCTL_")}
     with subprocess.Popen(
-        words, stdout=subprocess.PIPE, env=own | {"XDG_STATE_HOME": str(state), **environment}
+        words, stdout=subprocess.PIPE, stderr=log, env=own | {"XDG_STATE_HOME": str(state), **environment}
     ) as child:
         try:
             with closing(Served(child)) as gateway:

@@ -4,7 +4,7 @@ const DOUBLE = 1, FLOAT = 2, BOOL = 8, STRING = 9, MESSAGE = 11, BYTES = 12, ENU
 const DELIMITED = 2; // A wire type.
 const utf8 = new TextDecoder();
 const schema = await (await fetch("schema")).json();
-const invite = new URLSearchParams(location.hash.slice(1)).get("invite") ?? "";
+const invite = (new URLSearchParams(location.hash.slice(1)).get("invite") ?? "").replace(/[^\w-]/g, "");
 
 class Reader {
   constructor(bytes) {
@@ -70,18 +70,18 @@ export function decode(type, bytes) {
 }
 
 function address(path, query = {}) {
-  return new URL(`${path}?${new URLSearchParams({ invite, ...query })}`, location.href);
+  return new URL(`${path}?${new URLSearchParams(query)}`, location.href);
 }
 
 export async function get(path, type, query) {
-  const response = await fetch(address(path, query)).catch(() => null);
+  const response = await fetch(address(path, query), { headers: { Authorization: `Bearer ${invite}` } }).catch(() => null);
   if (!response?.ok) throw new Error(response ? await response.text() : "The gateway does not answer");
   return decode(type, new Uint8Array(await response.arrayBuffer()));
 }
 
 // Commands go out as JSON.
 export function connect(first, onFrame, onClose) {
-  const socket = new WebSocket(address("play").href.replace(/^http/, "ws"));
+  const socket = new WebSocket(address("play").href.replace(/^http/, "ws"), ["rlctl", `invite.${invite}`]);
   const send = (command) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(command));
   socket.binaryType = "arraybuffer";
   socket.onopen = () => send(first);

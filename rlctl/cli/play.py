@@ -4,6 +4,7 @@ import getpass
 import os
 import sys
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -34,7 +35,9 @@ def play(
     name: Annotated[str | None, Option(help="On the leaderboard. Default: your login name.")] = None,
     speed: hosting.Speed = None,
     web: Annotated[bool, Option("--web", help="In a browser, with a lobby and a leaderboard.")] = False,
-    gateway: Annotated[str | None, Option(metavar="HOST:PORT", help="Play there. An invite link works too.")] = None,
+    gateway: Annotated[
+        str | None, Option(metavar="HOST:PORT", envvar=hosting.GATEWAY_VARIABLE, help="Play there. A link works too.")
+    ] = None,
     show_lobby: Annotated[bool, Option("--list", help="Show the opponents, the tables and the leaderboard.")] = False,
     spectate: Annotated[str | None, Option(metavar="TABLE", help="Watch a table of --gateway.")] = None,
     rejoin: Annotated[str | None, Option(metavar="TICKET", help="Go back to your table at --gateway.")] = None,
@@ -55,6 +58,7 @@ def play(
     game, vs = game or game_flag, "blind" if blind else vs
     own = {"latency_ms": latency_ms, "seconds": seconds, "simulations": simulations, "host": host, "port": port}
     if gateway:
+        _hide(gateway)
         hosting.refuse("is for a gateway of your own, not for --gateway", run=run, set=sets, **own)
     else:
         hosting.refuse("needs --gateway", spectate=spectate, rejoin=rejoin)
@@ -100,6 +104,14 @@ def play(
             _sit(line, Command(**first), f"rlctl {game or ''}".strip(), bool(gateway), as_json)
 
 
+def _hide(link: str) -> None:
+    """Every user of a machine can read a command line. So start again, with the invite in the environment."""
+    words = [part for word in sys.orig_argv for part in (word.split("=", 1) if word == f"--gateway={link}" else [word])]
+    if "invite=" in link and link in words:
+        del words[(at := words.index(link)) - 1 : at + 1]
+        os.execve(sys.executable, [sys.executable, *words[1:]], os.environ | {hosting.GATEWAY_VARIABLE: link})
+
+
 def _person(name: str | None) -> str:
     if name is None:
         with suppress(OSError, KeyError):
@@ -110,16 +122,18 @@ def _person(name: str | None) -> str:
 def _browse(link: str) -> None:
     """Only for a person at a desktop: a browser in the terminal would take it over."""
     if sys.stdout.isatty() and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}):
+        import html
         import threading
         import webbrowser
 
+        if "invite=" in link:  # It must stay off the browser's command line.
+            page = f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">'
+            link = hosting.keep_private("invite.html", page).as_uri()
         threading.Thread(target=webbrowser.open, args=(link,)).start()
 
 
 def _open_page(gateway: "Gateway", as_json: bool) -> None:
-    from rlctl.wire import invites
-
-    link = invites.link(gateway.host, gateway.lobby().web_port, gateway.port, gateway.invite)
+    link = replace(gateway.link, web_port=gateway.lobby().web_port).url
     options.report({"link": link}, as_json, link)
     _browse(link)
 

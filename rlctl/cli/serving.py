@@ -43,6 +43,7 @@ def serve(
     host: hosting.Host = None,
     public: hosting.Public = None,
     certificate: hosting.Certificate = None,
+    no_tls: hosting.NoTls = False,
     port: hosting.Port = None,
     grpc_port: hosting.GrpcPort = None,
     max_tables: hosting.MaxTables = None,
@@ -51,7 +52,7 @@ def serve(
 ) -> None:
     """Run one service in the foreground."""
     doors = {"host": host, "public": public, "certificate": certificate, "port": port, "grpc_port": grpc_port}
-    gateways = {"vs": vs, "max_tables": max_tables, "speed": speed, **doors}
+    gateways = {"vs": vs, "max_tables": max_tables, "speed": speed, "no_tls": no_tls, **doors}
     learners = {"minutes": minutes, "steps": steps, "until_score": until_score, "listen": listen}
     if role != Role.learner:
         hosting.refuse(f"is for the learner, not for the {role}", **learners)

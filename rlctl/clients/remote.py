@@ -10,9 +10,11 @@ import grpc
 
 from rlctl.errors import RlctlError
 from rlctl.wire import gateway_pb2 as pb
-from rlctl.wire import invites
+from rlctl.wire.addresses import is_loopback
 from rlctl.wire.client import CHANNEL_OPTIONS, credentials
 from rlctl.wire.gateway_pb2_grpc import GatewayStub
+from rlctl.wire.invites import Link
+from rlctl.wire.security import TLS_OPTIONS, fingerprint
 
 CALL_SECONDS, LEAVING_SECONDS, RETRY_SECONDS = 5, 2, 0.5
 KEEPALIVE = [
@@ -26,12 +28,28 @@ KEEPALIVE = [
 class Gateway:
     def __init__(self, where: str) -> None:
         """`where` is HOST:PORT, or a link."""
-        self.host, self.port, self.invite = invites.locate(where)
-        if not (self.invite.isascii() and self.invite.isprintable()):
-            raise RlctlError("the invite has characters that no gateway's invite has")
-        self.metadata = [credentials(self.invite)] if self.invite else []
-        self.channel = grpc.insecure_channel(invites.join(self.host, self.port), [*CHANNEL_OPTIONS, *KEEPALIVE])
+        self.link = link = Link.parse(where)
+        self.metadata = [credentials(link.invite)] if link.invite else []
+        options = [*CHANNEL_OPTIONS, *KEEPALIVE]
+        if link.pin:
+            trust = grpc.ssl_channel_credentials(self._pinned_certificate())
+            self.channel = grpc.secure_channel(link.grpc, trust, [*options, *TLS_OPTIONS])
+        else:
+            self.channel = grpc.insecure_channel(link.grpc, options)
         self.stub = GatewayStub(self.channel)
+
+    def _pinned_certificate(self) -> bytes:
+        import ssl
+
+        link = self.link
+        try:
+            pem = ssl.get_server_certificate((link.host, link.grpc_port), timeout=CALL_SECONDS).encode()
+            pinned = fingerprint(pem) == link.pin
+        except (OSError, ValueError):
+            raise RlctlError(f"no gateway answers with TLS at {link.grpc}") from None
+        if not pinned:
+            raise RlctlError(f"the certificate at {link.grpc} is not the one in the link; ask the host for a new link")
+        return pem
 
     def lobby(self) -> pb.Lobby:
         try:
@@ -44,7 +62,8 @@ class Gateway:
         if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNIMPLEMENTED) or "Deadline" in str(
             error.details()
         ):
-            return RlctlError(f"no gateway answers at {invites.join(self.host, self.port)}; it must be its gRPC port")
+            hint = "it must be its gRPC port" if is_loopback(self.link.host) else "give the whole link that it printed"
+            return RlctlError(f"no gateway answers at {self.link.grpc}" + ("" if self.link.pin else f"; {hint}"))
         return RlctlError(printable(error.details() or "the gateway refused"))
 
     def close(self) -> None:

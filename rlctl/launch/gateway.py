@@ -33,6 +33,7 @@ class Hosting:
     host: str = "127.0.0.1"
     public: str | None = None  # The name by which people reach it, if not `host`.
     certificate: Path | None = None  # For the page.
+    no_tls: bool = False
     metrics: str | None = None
     port: int | None = None  # None: the usual one if it is free. 0: any.
     grpc_port: int | None = None

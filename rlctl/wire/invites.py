@@ -1,26 +1,49 @@
-"""A gateway's link: its page, and after the `#`, its invite and its gRPC port."""
+"""A gateway's link: its page, and after the `#`, its invite, its gRPC port and its certificate's fingerprint."""
 
+import re
+from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from rlctl.errors import RlctlError
+from rlctl.wire.addresses import join, split
 
 
-def join(host: str, port: int | str) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+@dataclass(frozen=True)
+class Link:
+    host: str
+    grpc_port: int
+    web_port: int = 0
+    invite: str = field(default="", repr=False)
+    pin: str = ""  # SHA-256 of the gRPC port's certificate. With none, there is no TLS.
 
+    @classmethod
+    def parse(cls, gateway: str) -> "Link":
+        """From a link, or from HOST:PORT."""
+        place, _, fragment = gateway.strip().partition("#")
+        extras = dict(parse_qsl(fragment))
+        try:
+            parts = urlsplit(place if "://" in place else f"//{place}")
+            host, port = split(join(parts.hostname or "", extras.get("grpc", "") if parts.scheme else parts.port or ""))
+        except (ValueError, RlctlError):
+            wanted = "HOST:PORT, or the whole link that the gateway printed"
+            raise RlctlError(f"--gateway takes {wanted}, not {re.split('[?&]', place)[0]!r}") from None
+        invite, pin = extras.get("invite", ""), extras.get("pin", "").lower()
+        if not (invite.isascii() and invite.isprintable()):
+            raise RlctlError("the invite has characters that no gateway's invite has")
+        if (pin or parts.scheme == "https") and not re.fullmatch("[0-9a-f]{64}", pin):
+            raise RlctlError("the link has been cut short: it should end with pin= and 64 characters")
+        return cls(host, port, invite=invite, pin=pin)
 
-def link(host: str, web_port: int, grpc_port: int, invite: str) -> str:
-    return f"http://{join(host, web_port)}/#{urlencode(({'invite': invite} if invite else {}) | {'grpc': grpc_port})}"
+    @property
+    def grpc(self) -> str:
+        return join(self.host, self.grpc_port)
 
+    @property
+    def web(self) -> str:
+        return join(self.host, self.web_port)
 
-def locate(gateway: str) -> tuple[str, int, str]:
-    """The host, the gRPC port and the invite, from a link or from HOST:PORT."""
-    try:
-        parts = urlsplit(gateway if "://" in gateway else f"//{gateway}")
-        extras = dict(parse_qsl(parts.fragment))
-        port = int(extras.get("grpc", "")) if parts.scheme else parts.port
-    except ValueError:
-        port = None
-    if not port or not parts.hostname:
-        raise RlctlError(f"--gateway takes HOST:PORT, or the whole link that the gateway printed, not {gateway!r}")
-    return parts.hostname, port, extras.get("invite", "")
+    @property
+    def url(self) -> str:
+        extras = {"invite": self.invite, "grpc": self.grpc_port, "pin": self.pin}
+        fragment = urlencode({name: value for name, value in extras.items() if value})
+        return f"{'https' if self.pin else 'http'}://{self.web}/#{fragment}"

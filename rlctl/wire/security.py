@@ -2,6 +2,8 @@
 
 Both ends derive the key of a certificate authority. The server signs itself a certificate with it, and the client
 trusts nothing else. So a client has proof that the server knows the secret before it sends that secret.
+
+A gateway's guests must not be able to pose as it, so it signs its own certificate, and its link has the fingerprint.
 """
 
 import datetime
@@ -41,13 +43,15 @@ def _authority_key(secret: str) -> "EllipticCurvePrivateKey":
     return ec.derive_private_key(int.from_bytes(derive(secret, "tls")[:31]) + 1, ec.SECP256R1())
 
 
-def _certificate(name: str, key: "EllipticCurvePrivateKey", secret: str, extension: Any) -> bytes:
+def _certificate(name: str, key: "EllipticCurvePrivateKey", secret: str | None, extension: Any) -> bytes:
+    """With no `secret`, it is self-signed."""
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
 
-    issuer, subject = (x509.Name.from_rfc4514_string(f"CN={each}") for each in (AUTHORITY_NAME, name))
+    signer, signing_key = (name, key) if secret is None else (AUTHORITY_NAME, _authority_key(secret))
+    issuer, subject = (x509.Name.from_rfc4514_string(f"CN={each}") for each in (signer, name))
     builder = x509.CertificateBuilder(issuer, subject, key.public_key(), x509.random_serial_number(), *VALID)
-    signed = builder.add_extension(extension, critical=False).sign(_authority_key(secret), hashes.SHA256())
+    signed = builder.add_extension(extension, critical=False).sign(signing_key, hashes.SHA256())
     return signed.public_bytes(serialization.Encoding.PEM)
 
 
@@ -59,7 +63,7 @@ def authority(secret: str) -> bytes:
     return _certificate(AUTHORITY_NAME, _authority_key(secret), secret, x509.BasicConstraints(ca=True, path_length=0))
 
 
-def server_identity(secret: str) -> tuple[bytes, bytes]:
+def server_identity(secret: str | None) -> tuple[bytes, bytes]:
     """A new private key and its certificate, as PEM."""
     from cryptography import x509
     from cryptography.hazmat.primitives.asymmetric import ec
@@ -68,6 +72,18 @@ def server_identity(secret: str) -> tuple[bytes, bytes]:
     key = ec.generate_private_key(ec.SECP256R1())
     certificate = _certificate(SERVER_NAME, key, secret, x509.SubjectAlternativeName([x509.DNSName(SERVER_NAME)]))
     return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()), certificate
+
+
+def self_signed() -> bytes:
+    return b"".join(server_identity(None))
+
+
+def fingerprint(pem: bytes) -> str:
+    """Of the first certificate in it, as browsers and openssl show it."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes
+
+    return x509.load_pem_x509_certificate(pem).fingerprint(hashes.SHA256()).hex()
 
 
 def server_credentials(secret: str) -> grpc.ServerCredentials:

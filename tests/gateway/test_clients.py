@@ -18,6 +18,7 @@ from rlctl.clients.remote import Gateway, Line
 from rlctl.games.connect6.scene import _point
 from rlctl.games.snake_scene import BOARD, HEADER, MARGIN
 from rlctl.wire import gateway_pb2 as pb
+from rlctl.wire.addresses import split
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def sit(request, gateway):
             )
             client = stack.enter_context(closing(Window(request.getfixturevalue("display"), "play", game, *flags)))
         else:
-            client = stack.enter_context(closing(Page(request.getfixturevalue("browser"), gateway.link)))
+            client = stack.enter_context(closing(Page(request.getfixturevalue("browser"), gateway.url)))
             stack.callback(lambda: client.errors and pytest.fail(str(client.errors)))
             client.start(game, opponent, person)
         watching = gateway.sit(spectate=until(lambda: gateway.table_of(person)).id)
@@ -132,7 +133,7 @@ def test_connect6_is_won_with_clicks(sit):
 
 def test_the_page_keeps_names_as_text_rejoins_after_a_reload_and_lets_others_watch(gateway, browser):
     name = "<img src=x onerror=a()>"
-    with closing(Page(browser, gateway.link)) as player, closing(Page(browser, gateway.link)) as visitor:
+    with closing(Page(browser, gateway.url)) as player, closing(Page(browser, gateway.url)) as visitor:
         player.start("connect6", "heuristic", name)
         player.scene_width = 954
         player.click(*_point(180, 19))
@@ -152,7 +153,7 @@ def test_the_page_keeps_names_as_text_rejoins_after_a_reload_and_lets_others_wat
 def test_a_gymnasium_game_shows_its_own_frames_in_the_browser(browser, tmp_path):
     with (
         served(tmp_path, command=("play", "CartPole-v1", "--web"), RLCTL_INVITE="an-invite-for-the-tests") as gateway,
-        closing(Page(browser, gateway.link)) as client,
+        closing(Page(browser, gateway.url)) as client,
     ):
         client.start("CartPole-v1", "", "Balancer")
         client.key("left", True)
@@ -191,7 +192,7 @@ def test_the_windows_line_rejoins_by_itself_when_its_connection_breaks(gateway):
     def relay():
         with suppress(OSError):
             while True:
-                ends.append((listener.accept()[0], socket.create_connection((gateway.host, gateway.port))))
+                ends.append((listener.accept()[0], socket.create_connection(split(gateway.link.grpc))))
                 for pair in (ends[-1], ends[-1][::-1]):
                     threading.Thread(target=pump, args=pair, daemon=True).start()
 

@@ -1,15 +1,13 @@
 import asyncio
 import json
-import subprocess
 import sys
-from pathlib import Path
 
 import aiohttp
 import grpc
 import psutil
 import pytest
 from harness import all_gone, refusal, until
-from tables import SPEED, Chair, program, served
+from tables import SPEED, Chair, served
 
 from rlctl.clients.remote import Gateway
 from rlctl.errors import RlctlError
@@ -135,7 +133,7 @@ def test_an_invite_a_full_house_and_an_opponent_that_never_answers(tmp_path):
     flags = ("--game", "connect6", "--vs", engine, "--max-tables", 3, "--speed", SPEED)
     with served(tmp_path, *flags, RLCTL_INVITE=INVITE) as gateway:
         web = gateway.addresses["web"]
-        for where in (gateway.addresses["grpc"], gateway.link.replace(INVITE, "wrong")):
+        for where in (gateway.addresses["grpc"], gateway.url.replace(INVITE, "wrong")):
             with pytest.raises(RlctlError, match="needs an invite"):
                 Gateway(where).lobby()
             assert Chair(Gateway(where), pb.Command(start={})).refused()[0] == "UNAUTHENTICATED"
@@ -177,27 +175,6 @@ def test_an_opponent_that_kills_each_of_its_thinkers_fails_its_game(tmp_path):
         assert gateway.start("connect6", "heuristic").play_out().table.results
 
 
-def beyond_loopback():
-    """Runs in a network namespace of its own."""
-    with served("state", "--host", "0.0.0.0", "--game", "snake") as gateway:
-        assert len(gateway.invite) >= 16 and gateway.host == "10.77.0.1"
-        with pytest.raises(RlctlError, match="needs an invite"):
-            Gateway(gateway.addresses["grpc"]).lobby()
-        assert gateway.addresses["metrics"].startswith("127.0.0.1:")
-        for _ in range(8):
-            gateway.start("snake").phase("READY")
-        assert gateway.start("snake").refused() == ("RESOURCE_EXHAUSTED", "one address may have 8 tables")
-
-
-def test_beyond_loopback_people_need_the_link_and_each_address_has_a_share():
-    isolated = [program("unshare"), "--net", "--map-root-user"]
-    if subprocess.run([*isolated, "true"]).returncode:
-        pytest.skip("this user cannot make a network namespace")
-    network = f"{program('ip')} link set lo up && ip address add 10.77.0.1/32 dev lo"
-    script = f'{network} && PYTHONPATH="$2" exec "$0" "$1"'
-    subprocess.run([*isolated, "sh", "-c", script, sys.executable, __file__, Path(__file__).parents[1]], check=True)
-
-
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -214,7 +191,3 @@ def test_the_command_says_what_is_wrong(monkeypatch, arguments, words):
     for variable in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
         monkeypatch.delenv(variable, raising=False)
     assert words in refusal(*arguments)
-
-
-if __name__ == "__main__":
-    beyond_loopback()

@@ -29,7 +29,7 @@ def test_people_play_a_live_run_and_show_in_its_ratings_and_report(training, tmp
 
         until(lambda: opponents()["run:best"].HasField("elo"))
         assert {"run:newest-balanced", "run:defensive", "run:aggressive-00000"} <= opponents().keys()
-        assert str(tmp_path) not in str(gateway.lobby()) and not gateway.invite
+        assert str(tmp_path) not in str(gateway.lobby()) and not gateway.link.invite
         status = run.status_when(lambda status: any("web" in each["addresses"] for each in status["services"]))
         assert service(status, "gateway")["addresses"] == {
             name: gateway.addresses[name] for name in ("grpc", "web", "metrics")

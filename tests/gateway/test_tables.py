@@ -1,9 +1,8 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from harness import until
+from tables import documented_client
 
 from rlctl.league.levels import ladder
 from rlctl.wire import gateway_pb2 as pb
@@ -169,16 +168,9 @@ def test_only_games_at_full_speed_go_on_record(gateway):
     assert not leader(gateway, "snake", "Practising")
 
 
-def test_the_documented_client_plays_a_whole_game_with_nothing_of_rlctl(gateway, tmp_path):
-    page = (ROOT / "docs/gateway.md").read_text()
-    (tmp_path / "client.py").write_text(page.split("```python\n")[1].split("```")[0])
-    compiler = ["-m", "grpc_tools.protoc", f"-I{ROOT / 'protos'}", "--python_out=.", "--grpc_python_out=."]
-    subprocess.run([sys.executable, *compiler, "gateway.proto"], check=True)
-    (tmp_path / "rlctl.py").write_text("raise ImportError")
+def test_the_documented_client_plays_a_whole_game_with_nothing_of_rlctl(gateway):
     for game in ("connect6", "duel", "snake"):
-        command = [sys.executable, "client.py", gateway.addresses["grpc"], game]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-        assert done.stdout.split()[0] in pb.Result.Outcome.keys(), done.stderr  # noqa: SIM118
+        assert documented_client(gateway.addresses["grpc"], game).split()[0] in pb.Result.Outcome.keys()  # noqa: SIM118
 
 
 def test_a_searching_level_plays_from_either_seat(gateway):
