@@ -95,6 +95,7 @@ class Config(Settings):
     game: dict[str, Any]
     algo: dict[str, Any]
     seed: int = Field(0, ge=0, lt=2**63, description="Root of every seed; drawn at random unless given")
+    steps: int | None = Field(None, ge=1, description="Where the run ends if it is given no stop flag; unset: never")
     actors: int = Field(1, ge=0, le=1024, description="Local actor processes")
     device: str = Field("auto", description="The learner's: auto (CUDA if present), cpu, cuda or cuda:N")
     latency_ms: float | None = Field(None, ge=0, description="Reaction time of every player; unset: the game's own")

@@ -103,7 +103,7 @@ def _header(score: float, hits: int, arrived: int, played: float) -> Layer:
         Text((MARGIN, y), f"{score:,.0f}", 22, WHITE, "left"),
         Text(
             (CENTRE, y),
-            f"Hit {hits} times by {arrived} bullets: {hits / max(arrived, 1):.1%}",
+            f"Hits: {hits} of {arrived} bullets, {hits / max(arrived, 1):.1%}",
             13,
             theme.GREY,
             bold=False,

@@ -128,6 +128,10 @@ def _run(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Liste
     from rlctl.wire.registry import Target
 
     plan, target = run.plan(), Target(folder=str(run.path))
+    if (stop.minutes, stop.steps, stop.until_score) == (None,) * 3 and run.progress()["steps"] < (
+        plan.config.steps or 0
+    ):
+        stop = stop.model_copy(update={"steps": plan.config.steps})
     with run.lock("launcher"):
         run.lock("learner").close()
         services = {role: role for role in ("learner", "replay", "evaluator")}
