@@ -1,6 +1,5 @@
 """A gateway's tie to a run, live or not: its agents, its newest weights, and its evaluator. Every call blocks."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -33,15 +32,25 @@ class RunLink:
     def __init__(self, target: Target) -> None:
         self._learner = LearnerClient(target)
         self._member = this_process("gateway")
-        self._member.id = f"gateway-{self._member.host}-{os.getpid()}"
         self._orders: pb.Orders | None = None  # None unless the run is training.
-        self.folder = RunFolder.open(Path(target.folder or self._learner.call("Describe", self._member).folder))
+        self.folder = RunFolder.open(Path(target.folder or self._ask_for_folder()))
         self.plan = self.folder.plan()
+
+    def _ask_for_folder(self) -> str:
+        run: pb.Run = self._learner.call("Describe", self._member)
+        self._member.run_id = run.id
+        if not RunFolder(Path(run.folder)).manifest.exists():
+            raise RlctlError(
+                f"the run at {self._learner.target.address} has its folder, {run.folder}, on another machine or in a "
+                "container; play at its own gateway, with `rlctl play --gateway`"
+            )
+        return run.folder
 
     def beat(self, addresses: Mapping[str, str]) -> None:
         self._member.addresses.update(addresses)
         try:
             if not self._learner.call("GetStatus").finishing:
+                self._member.id = self._member.id or self._learner.call("Join", self._member).id
                 self._orders = self._learner.call("Heartbeat", pb.Beat(member=self._member))
             elif self._orders:
                 self._orders = None

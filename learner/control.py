@@ -1,5 +1,6 @@
 """The learner's gRPC service. `protos/control.proto` describes each call."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,23 +31,24 @@ class Control(LearnerServicer):
         self._state = state
         self._roster = state.roster
         self._itself = itself
+        self._id = hashlib.sha256(f"{state.run.path!r} {state.plan.config.seed}".encode()).hexdigest()[:16]
 
     def Describe(self, request: pb.Member, context: Context) -> pb.Run:
         with _refusing(context):
-            _check(request)
+            self._check(request)
         state, (host, port) = self._state, astuple(self._listening)
         plan = json.dumps(state.plan.as_data())
-        return pb.Run(folder=str(state.run.path), plan_json=plan, listen_host=host, listen_port=port)
+        return pb.Run(folder=str(state.run.path), plan_json=plan, listen_host=host, listen_port=port, id=self._id)
 
     def Join(self, request: pb.Member, context: Context) -> pb.Welcome:
         with _refusing(context):
-            _check(request)
+            self._check(request)
             seed = self._roster.admit(request, caller := _caller(context))
         return pb.Welcome(id=request.id, seed=seed, orders=self._orders(caller))
 
     def Heartbeat(self, request: pb.Beat, context: Context) -> pb.Orders:
         with _refusing(context):
-            _check(request.member)
+            self._check(request.member)
             self._roster.hear(request, caller := _caller(context))
         return self._orders(caller)
 
@@ -119,6 +121,16 @@ class Control(LearnerServicer):
                     self._state.keeper.keep_leader(leader, agent, highest=rank == 0)
         return pb.Nothing()
 
+    def _check(self, member: pb.Member) -> None:
+        if member.version != rlctl.__version__:
+            raise RlctlError(
+                f"it runs rlctl {rlctl.__version__}, and this {member.role[:20]} runs {member.version[:20]}"
+            )
+        if member.role not in SERVICES or member.ByteSize() > MAX_MEMBER_BYTES:
+            raise RlctlError("that is no service of a run")
+        if member.run_id not in ("", self._id):
+            raise RlctlError(f"it now serves another run than the one that this {member.role} joined")
+
     def _orders(self, caller: Caller) -> pb.Orders:
         return pb.Orders(
             finishing=self._state.finishing,
@@ -126,13 +138,6 @@ class Control(LearnerServicer):
             evaluator_address=self._roster.address_of("evaluator", caller.dialed),
             heartbeat_seconds=self._roster.heartbeat_seconds,
         )
-
-
-def _check(member: pb.Member) -> None:
-    if member.version != rlctl.__version__:
-        raise RlctlError(f"it runs rlctl {rlctl.__version__}, and this {member.role[:20]} runs {member.version[:20]}")
-    if member.role not in SERVICES or member.ByteSize() > MAX_MEMBER_BYTES:
-        raise RlctlError("that is no service of a run")
 
 
 def _caller(context: Context) -> Caller:

@@ -28,7 +28,7 @@ class Roster:
     def __init__(self, run_seed: int, starts: int) -> None:
         self.counts = dict.fromkeys(COUNTS, 0.0)
         self.gauges: dict[str, float] = {"replay_size": 0}
-        self.starts = Counter[str](learner=starts, actor=0, replay=0, evaluator=0)
+        self.starts = Counter[str](learner=starts, actor=0, replay=0, evaluator=0, gateway=0)
         self._doors: dict[str, tuple[Caller, int]] = {}
         self._seed = [run_seed, starts]
         self._joined = itertools.count(1)

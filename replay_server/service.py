@@ -31,6 +31,7 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
         def figures() -> dict[str, float]:
             sizes = {"size": sum(map(len, tables)), "capacity": sum(table.capacity for table in tables)}
             paces = {"target_ratio": plan.config.replay.samples_per_insert, "staleness_updates": exchange.staleness}
+            paces["debt"] = max(policy.limiter.debt for policy in exchange.policies)
             return {f"replay_{name}": value for name, value in {**exchange.counts, **sizes, **paces}.items()}
 
         host.open_door("data", router.bind)

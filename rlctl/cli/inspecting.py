@@ -45,6 +45,7 @@ def list_all(
     from rlctl import algorithms, games
     from rlctl.config.layers import preset_names, preset_summary
     from rlctl.players.named import scripts, shipped, shipped_by_game
+    from rlctl.wire import containers
     from rlctl.wire.registry import live_runs
 
     agents = {game: list(own) for game, own in shipped_by_game().items()}
@@ -55,7 +56,8 @@ def list_all(
         "players": {name: f"Plays {game}" for game in games.BUILT_IN for name in scripts(game)}
         | {"random": "Plays any game"},
         "agents": {game: ", ".join(names) for game, names in agents.items()},
-        "runs": {entry.folder: f"Live, at {entry.address}" for entry in live_runs()},
+        "runs": {entry.folder: f"Live, at {entry.address}" for entry in live_runs()}
+        | {address: f"Live, in container {container}" for address, container in containers.learners().items()},
     }
     lines = []
     for title, group in groups.items():

@@ -25,12 +25,16 @@ def _docker(*arguments: str) -> str:
 
 def learners() -> dict[str, str]:
     """Each one's container, by the address at which it is published."""
-    found = {}
-    for line in _docker("ps", "--filter", f"label={LABEL}", "--format", "{{.ID}} {{.Ports}}").splitlines():
-        for host, outer, first, last in PUBLISHED.findall(line):
-            if int(first) <= LEARNER_PORT <= int(last or first):
-                found[join(nearby(host), int(outer) + LEARNER_PORT - int(first))] = line.split()[0]
-    return found
+    lines = _docker("ps", "--filter", f"label={LABEL}", "--format", "{{.ID}} {{.Ports}}").splitlines()
+    return {address: line.split()[0] for line in lines if (address := published(line))}
+
+
+def published(ports: str) -> str | None:
+    """A learner's address on this machine, from its container's ports as `docker ps` lists them."""
+    for host, outer, first, last in PUBLISHED.findall(ports):
+        if int(first) <= LEARNER_PORT <= int(last or first):
+            return join(nearby(host), int(outer) + LEARNER_PORT - int(first))
+    return None
 
 
 def secret_in(container: str) -> str:

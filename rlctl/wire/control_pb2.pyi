@@ -11,19 +11,21 @@ class Nothing(_message.Message):
     def __init__(self) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("folder", "plan_json", "listen_host", "listen_port")
+    __slots__ = ("folder", "plan_json", "listen_host", "listen_port", "id")
     FOLDER_FIELD_NUMBER: _ClassVar[int]
     PLAN_JSON_FIELD_NUMBER: _ClassVar[int]
     LISTEN_HOST_FIELD_NUMBER: _ClassVar[int]
     LISTEN_PORT_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
     folder: str
     plan_json: str
     listen_host: str
     listen_port: int
-    def __init__(self, folder: _Optional[str] = ..., plan_json: _Optional[str] = ..., listen_host: _Optional[str] = ..., listen_port: _Optional[int] = ...) -> None: ...
+    id: str
+    def __init__(self, folder: _Optional[str] = ..., plan_json: _Optional[str] = ..., listen_host: _Optional[str] = ..., listen_port: _Optional[int] = ..., id: _Optional[str] = ...) -> None: ...
 
 class Member(_message.Message):
-    __slots__ = ("id", "role", "host", "pid", "version", "addresses", "pid_space")
+    __slots__ = ("id", "role", "host", "pid", "version", "addresses", "pid_space", "run_id")
     class AddressesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -38,6 +40,7 @@ class Member(_message.Message):
     VERSION_FIELD_NUMBER: _ClassVar[int]
     ADDRESSES_FIELD_NUMBER: _ClassVar[int]
     PID_SPACE_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
     id: str
     role: str
     host: str
@@ -45,7 +48,8 @@ class Member(_message.Message):
     version: str
     addresses: _containers.ScalarMap[str, str]
     pid_space: str
-    def __init__(self, id: _Optional[str] = ..., role: _Optional[str] = ..., host: _Optional[str] = ..., pid: _Optional[int] = ..., version: _Optional[str] = ..., addresses: _Optional[_Mapping[str, str]] = ..., pid_space: _Optional[str] = ...) -> None: ...
+    run_id: str
+    def __init__(self, id: _Optional[str] = ..., role: _Optional[str] = ..., host: _Optional[str] = ..., pid: _Optional[int] = ..., version: _Optional[str] = ..., addresses: _Optional[_Mapping[str, str]] = ..., pid_space: _Optional[str] = ..., run_id: _Optional[str] = ...) -> None: ...
 
 class Welcome(_message.Message):
     __slots__ = ("id", "seed", "orders")

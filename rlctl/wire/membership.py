@@ -32,6 +32,7 @@ class Membership:
         self._failure: RlctlError | None = None
         self._left = threading.Event()
         run = self.call("Describe", self._member)
+        self._member.run_id = run.id
         self.plan = plan_of(run)
         self.run = RunFolder(Path(run.folder))
         self._listening = Listening(run.listen_host, run.listen_port)

@@ -13,7 +13,7 @@ from harness import all_gone, refusal, rlctl_json, service, sets, until
 
 from rlctl.errors import RlctlError
 from rlctl.wire import control_pb2 as pb
-from rlctl.wire.client import LearnerClient
+from rlctl.wire.client import LearnerClient, this_process
 from rlctl.wire.registry import Target
 
 
@@ -90,6 +90,12 @@ def test_two_runs_share_a_machine_and_never_mix(training):
     assert [run.training()["game"] for run in runs] == ["snake", "CartPole-v1"]
     assert "several runs are live" in refusal("status")
     assert len({(run.run / "secret").read_text() for run in runs}) == 2
+    # Under Compose one run takes over the address and the secret of another.
+    first, second = (LearnerClient(Target.choose(run.run)) for run in runs)
+    member = this_process("actor")
+    member.run_id = first.call("Describe", member).id
+    with pytest.raises(RlctlError, match="another run"):
+        second.call("Heartbeat", pb.Beat(member=member))
     for run in runs:
         assert (
             metrics(service(run.status(), "replay")["addresses"]["metrics"])["rlctl_replay_refused_messages_total"] == 0
