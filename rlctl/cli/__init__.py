@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from rlctl.cli import exporting, inspecting, play, playing, reporting, serving, training, watching
+from rlctl.cli import exporting, inspecting, play, playing, reporting, serving, sweeping, training, watching
 from rlctl.errors import RlctlError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(training.train)
 app.command()(training.resume)
+app.command()(sweeping.sweep)
 app.command("eval")(playing.evaluate)
 app.command()(playing.tournament)
 app.command()(play.play)

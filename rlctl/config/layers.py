@@ -1,5 +1,6 @@
 """The sources of settings, each read into a nested table: presets, TOML files and `--set`."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,6 +12,7 @@ Table = dict[str, Any]
 
 PRESETS = Path(__file__).parents[1] / "presets"
 NAMED_TABLES = ("game", "algo")
+USERS_TABLES = ("game", "styles", "curriculum")  # Their keys may be a user's own, in which letter case counts.
 
 
 def merge(*layers: Mapping[str, Any]) -> Table:
@@ -27,35 +29,81 @@ def from_keys(settings: Mapping[str, Any]) -> Table:
     """Nest dotted keys, such as `learner.batch_size`. `game = "snake"` stands for `game.name = "snake"`."""
     layers = []
     for key, value in settings.items():
-        if key in NAMED_TABLES and not isinstance(value, dict):
+        if key.lower() in NAMED_TABLES and not isinstance(value, dict):
             value = {"name": value}
         for part in reversed(key.split(".")):
             value = {part: value}
-        layers.append(value)
+        layers.append(_in_lower_case(value))
     return merge(*layers)
+
+
+def _in_lower_case(table: Table, within: str = "") -> Table:
+    lowered: Table = {}
+    for key, value in table.items():
+        own = key.lower() if within not in USERS_TABLES or (within, key.lower()) == ("game", "name") else key
+        if own in lowered:
+            raise RlctlError(f"{within}.{own} is given twice, in other letter case")
+        lowered[own] = _in_lower_case(value, own) if isinstance(value, dict) and not within else value
+    return lowered
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> Table:
+    """A nested table with dotted keys."""
+    flat: Table = {}
+    for key, value in table.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def _value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text.lower() if text.lower() in ('true', 'false') else text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _split(assignment: str, usage: str) -> tuple[str, str]:
+    key, equals, text = (part.strip() for part in assignment.partition("="))
+    if not equals or not key:
+        raise RlctlError(f"{usage}, not {assignment!r}")
+    return key, text
 
 
 def parse_assignments(assignments: Iterable[str]) -> Table:
     """`KEY=VALUE` pairs. A value is TOML, or else plain text."""
-    settings = {}
+    return {key: _value(text) for key, text in (_split(each, "--set takes KEY=VALUE") for each in assignments)}
+
+
+def parse_grid(assignments: Iterable[str]) -> dict[str, list[Any]]:
+    """`KEY=A,B` lists. A value that holds commas is a TOML array, table or quoted string, and then all are TOML."""
+    grid: dict[str, list[Any]] = {}
     for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals or not key:
-            raise RlctlError(f"--set takes KEY=VALUE, not {assignment!r}")
-        try:
-            settings[key] = tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
-        except tomllib.TOMLDecodeError:
-            settings[key] = text
-    return settings
+        key, text = _split(assignment, usage := "--grid takes KEY=A,B")
+        if not isinstance(values := _value(f"[{text}]"), list):
+            if set(text) & set("[{\"'"):
+                raise RlctlError(f"--grid {key} has brackets or quotes, so each value must be TOML: {text}")
+            values = [_value(part.strip()) for part in text.split(",")]
+        if not values or not text.rpartition(",")[2] or ",," in text:
+            raise RlctlError(f"{usage} with no value left empty, not {assignment!r}")
+        if key in grid:
+            raise RlctlError(f"--grid {key} is given twice; list its values together, as {key}=A,B")
+        grid[key] = values
+    return grid
 
 
 def read_file(path: Path) -> Table:
     try:
-        return from_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        table = tomllib.loads(text)
     except UnicodeDecodeError:
         raise RlctlError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise RlctlError(f"{path} is not valid TOML: {error}") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1 if place else -1].strip()
+        raise RlctlError(f"{path} is not valid TOML: {error}" + (f": {line[:80]!r}" if line else "")) from None
+    if twice := [key for key in table if key != key.lower() and key.lower() in table]:
+        raise RlctlError(f"{path} has both {twice[0]} and {twice[0].lower()}; keep one")
+    return from_keys(table)
 
 
 def preset_names() -> list[str]:
@@ -67,8 +115,13 @@ def preset_summary(name: str) -> str:
     return (PRESETS / f"{name}.toml").read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
 
 
+def preset_called(name: object) -> str | None:
+    """A preset's own spelling of that name."""
+    return next((own for own in preset_names() if own.lower() == str(name).lower()), None)
+
+
 def read_preset(name: str) -> Table:
-    if name not in preset_names():
+    if not (own := preset_called(name)):
         raise RlctlError(f"{name} is not a preset{suggest(str(name), preset_names(), '`rlctl list` shows them')}")
-    table = read_file(PRESETS / f"{name}.toml")
+    table = read_file(PRESETS / f"{own}.toml")
     return merge(read_preset(table.pop("preset")), table) if "preset" in table else table

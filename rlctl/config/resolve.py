@@ -8,7 +8,7 @@ from typing import Any
 
 from rlctl import algorithms, games
 from rlctl.config.base import BadSetting
-from rlctl.config.layers import Table, from_keys, merge, preset_names, read_file, read_preset
+from rlctl.config.layers import Table, from_keys, merge, preset_called, preset_names, read_file, read_preset
 from rlctl.config.plan import Plan
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError
@@ -62,7 +62,7 @@ def _layers(target: str, settings: Mapping[str, Any]) -> tuple[Table, Table]:
     """The named preset, and what the user wrote."""
     if _is_file(target):
         written = read_file(Path(target))
-    elif target in preset_names() and target != read_preset(target)["game"]["name"]:
+    elif (preset := preset_called(target)) and preset != read_preset(preset)["game"]["name"]:
         written = {"preset": target}
     else:
         written = {"game": {"name": target}}

@@ -34,7 +34,9 @@ ENVIRONMENT = {
 class LocalCluster:
     """Make one early: its supervisor imports torch while the caller is still checking its input."""
 
-    def __init__(self) -> None:
+    def __init__(self, interrupt: Interrupt | None = None) -> None:
+        """Only the main thread hears signals, so one that is followed on another needs that thread's `interrupt`."""
+        self._interrupt = interrupt
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "rlctl.launch.supervisor"],
             stdin=subprocess.PIPE,
@@ -70,7 +72,7 @@ class LocalCluster:
         error, stopping = None, False
         with ExitStack() as stack:
             on_main_thread = threading.current_thread() is threading.main_thread()
-            interrupt = stack.enter_context(closing(Interrupt())) if on_main_thread else None
+            interrupt = stack.enter_context(closing(Interrupt())) if on_main_thread else self._interrupt
             while (events := self._events(seconds=0.25)) is not None:
                 for event in events:
                     error = error or event.get("error")

@@ -13,6 +13,7 @@ from rlctl.launch.cluster import LocalCluster
 from rlctl.wire.addresses import PORT_OFFSETS, Listening, check_free, join, nearby
 
 if TYPE_CHECKING:
+    from rlctl.config.plan import Plan
     from rlctl.config.schema import Stop
     from rlctl.storage.run import RunFolder
 
@@ -63,7 +64,7 @@ def train(
             "realtime": realtime or None,
         }
         settings = {**(set or {}), **{key: value for key, value in flags.items() if value is not None}}
-        return _run(cluster, create_run(str(game), settings, out, from_), stop, listening, progress)
+        return launch(cluster, create_run(str(game), settings, out, from_), stop, listening, progress)
 
 
 def resume(
@@ -86,7 +87,7 @@ def resume(
         done = folder.progress()["steps"]
         if steps and steps <= done:
             raise RlctlError(f"--steps counts the whole run's steps, and {run} already has {done:,}")
-        return _run(cluster, folder, stop, make_listening(listen), progress)
+        return launch(cluster, folder, stop, make_listening(listen), progress)
 
 
 def make_stop(minutes: float | None, steps: int | None, until_score: float | None, started: float) -> "Stop":
@@ -115,15 +116,18 @@ def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from
     from rlctl.storage.run import RunFolder
 
     start = None if from_ is None else find_start(str(from_), game, settings)
-    plan = resolve(game, settings, start)
+    check_device(plan := resolve(game, settings, start))
+    return RunFolder.create(None if out is None else Path(out), plan, start)
+
+
+def check_device(plan: "Plan") -> None:
     if plan.config.device.startswith("cuda"):
         from rlctl.algorithms.trainer import choose_device
 
         choose_device(plan.config.device)
-    return RunFolder.create(None if out is None else Path(out), plan, start)
 
 
-def _run(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Listening, progress: bool) -> Result:
+def launch(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Listening, progress: bool) -> Result:
     from rlctl.storage.files import read_json
     from rlctl.wire.registry import Target
 

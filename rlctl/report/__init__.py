@@ -1,29 +1,44 @@
-"""`rlctl report`: one self-contained HTML page about one or more runs."""
+"""`rlctl report`: one self-contained HTML page about one or more runs, and its data as CSV."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rlctl.errors import RlctlError
-from rlctl.report.page import page
-from rlctl.report.runs import Run, read_runs
 from rlctl.storage.atomic import replacing
 
 FILE_NAME = "report.html"
 
 
-def write_report(folders: Sequence[Path], out: Path | None = None) -> dict[str, Any]:
-    """Returns the page's path as `report`, and a summary of each run as `runs`."""
-    runs = read_runs(folders)
-    out = (out or (runs[0].folder.path if len(runs) == 1 else Path()) / FILE_NAME).resolve()
-    _check_target(out, runs)
+def write_report(folders: Sequence[Path], out: Path | None = None, csv: Path | None = None) -> dict[str, Any]:
+    """A folder is a run or a sweep. Returns the page's path as `report`, and summaries as `runs` and `groups`."""
+    from rlctl.report.groups import group_runs
+    from rlctl.report.page import page
+    from rlctl.report.runs import read_runs
+    from rlctl.report.table_file import write_csv
+
+    runs, places = read_runs(folders), list(dict.fromkeys(folder.resolve() for folder in folders))
+    games = dict.fromkeys(run.plan.spec.name for run in runs)
+    groups = {game: group_runs([run for run in runs if run.plan.spec.name == game]) for game in games}
+    every = [group for own in groups.values() for group in own]
+    out, csv = (out or (places[0] if len(places) == 1 else Path()) / FILE_NAME).resolve(), csv and csv.resolve()
+    _check_target(out, "--out", (".html", ".htm"), places)
+    if csv:
+        _check_target(csv, "--csv", (".csv",), places)
+        if csv == out:
+            raise RlctlError("--out and --csv name the same file")
+        with replacing(csv) as partial:
+            write_csv(every, partial)
     with replacing(out) as partial:
-        partial.write_text(page(runs), encoding="utf-8", errors="replace")  # A folder's name need not be UTF-8.
-    return {"report": str(out), "runs": [run.summary for run in runs]}
+        partial.write_text(page(runs, groups), encoding="utf-8", errors="replace")  # A folder's name need not be UTF-8.
+    summaries = {"runs": [run.summary for run in runs], "groups": [group.summary for group in every]}
+    return {"report": str(out), "csv": csv and str(csv), **summaries}
 
 
-def _check_target(out: Path, runs: Sequence[Run]) -> None:
-    if out.is_dir():
-        raise RlctlError(f"{out} is a folder; give --out a file, such as {out / FILE_NAME}")
-    if out.suffix.lower() not in (".html", ".htm") and any(out.is_relative_to(run.folder.path) for run in runs):
-        raise RlctlError(f"{out} could replace a run's own data; give --out a name that ends in .html")
+def _check_target(path: Path, flag: str, suffixes: tuple[str, ...], folders: Sequence[Path]) -> None:
+    if path.is_dir():
+        raise RlctlError(
+            f"{path} is a folder; give {flag} a file, such as {(path / FILE_NAME).with_suffix(suffixes[0])}"
+        )
+    if path.suffix.lower() not in suffixes and any(path.is_relative_to(folder) for folder in folders):
+        raise RlctlError(f"{path} could replace a run's own data; give {flag} a name that ends in {suffixes[0]}")

@@ -1,10 +1,12 @@
 """The page: a summary of the runs, then each game's curves and leagues."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from rlctl.report.charts import palette
+from rlctl.report.charts import COLOURS, palette
 from rlctl.report.comparison_section import comparison_section
 from rlctl.report.curves_section import curves_section
+from rlctl.report.groups import Group
+from rlctl.report.groups_section import groups_section
 from rlctl.report.league_section import league_section
 from rlctl.report.markup import DASH, Html, estimate, join, note, table, tag, with_aside
 from rlctl.report.people_section import people_section
@@ -41,16 +43,24 @@ svg text { font-family: inherit !important; }
 COLUMNS = ("Run", "Game", "Algorithm", "Seed", "Steps", "Updates", "Training seconds", "Final score")
 
 
-def page(runs: Sequence[Run]) -> str:
+def page(runs: Sequence[Run], groups: Mapping[str, Sequence[Group]]) -> str:
+    """`groups` is by game."""
     title = f"rlctl report: {runs[0].name if len(runs) == 1 else f'{len(runs)} runs'}"
+    seeded = [game for game, own in groups.items() if any(group.has_several_seeds for group in own)]
     body = [
         tag("h1", title),
+        *(groups_section(groups[game]) for game in seeded),
+        tag("h2", "Each run") if seeded else "",
         table(COLUMNS, map(_summary, runs)),
         note("A final score comes from fresh games when a run ends. Each ± is half the width of a 95% interval."),
     ]
-    for game in dict.fromkeys(run.plan.spec.name for run in runs):
+    for game in groups:
         own, colours = [run for run in runs if run.plan.spec.name == game], palette()
-        body += [comparison_section(game, own), curves_section(game, own, colours)]
+        body.append(comparison_section(game, own))
+        if game in seeded and len(own) > len(COLOURS):
+            body.append(note(f"For single runs' curves and leagues, report on {len(COLOURS)} runs of {game} or fewer."))
+            continue
+        body.append(curves_section(game, own, colours))
         body += [league_section(run, colours) for run in own if run.plan.spec.seats > 1]
         body += map(people_section, own)
     return f"<!DOCTYPE html>\n{tag('html', tag('head', HEAD, tag('title', title)), tag('body', *body), lang='en')}\n"

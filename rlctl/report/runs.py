@@ -14,6 +14,7 @@ from rlctl.report.events import Curve, read_curves
 from rlctl.report.league import League, read_league
 from rlctl.storage.files import read_json
 from rlctl.storage.run import RunFolder
+from rlctl.storage.sweep import SweepFolder
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,20 @@ class Run:
 def read_runs(paths: Sequence[Path]) -> list[Run]:
     if not paths:
         raise RlctlError("a report needs at least one run")
-    folders = list(dict.fromkeys(RunFolder.open(path) for path in paths))
+    folders = list(dict.fromkeys(folder for path in paths for folder in _folders_in(path)))
     names = [folder.path.name for folder in folders]
     if len(set(names)) < len(names):
         shared = os.path.commonpath([folder.path.parent for folder in folders])
         names = [str(folder.path.relative_to(shared)) for folder in folders]
     return [_read(name, folder) for name, folder in zip(names, folders, strict=True)]
+
+
+def _folders_in(path: Path) -> list[RunFolder]:
+    if not (sweep := SweepFolder(path.resolve())).manifest.is_file():
+        return [RunFolder.open(path)]
+    if not (runs := sweep.runs()):
+        raise RlctlError(f"{path} is a sweep with no run yet")
+    return runs
 
 
 def _read(name: str, folder: RunFolder) -> Run:
@@ -58,7 +67,7 @@ def _summary(folder: RunFolder, plan: Plan, league: League | None) -> dict[str, 
     return {
         **{key: status[key] for key in ("run", "live", "game", "algo", "steps", "updates", "seconds", "best_score")},
         "seed": plan.config.seed,
-        **{key: result.get(key) for key in ("score", "ci95", "games")},
+        **{key: result.get(key) for key in ("score", "ci95", "games", "stopped_by")},
         "against_anchor": result.get("against_anchor", {}),
         "ratings": {style: {"snapshot": s.name, "elo": s.elo, "ci95": s.ci95} for style, s in leaders.items()},
     }

@@ -2,7 +2,7 @@ import pytest
 from harness import rlctl
 from pipeline import Pipeline
 
-from rlctl.config.layers import parse_assignments, preset_names
+from rlctl.config.layers import from_keys, parse_assignments, preset_names
 from rlctl.config.resolve import resolve
 from rlctl.errors import RlctlError
 
@@ -17,7 +17,7 @@ def test_flags_beat_the_file_which_beats_presets_which_beat_defaults(tmp_path):
     assert config.game["size"] == 10
 
 
-@pytest.mark.parametrize("content", [FILE.replace("\n", "\r\n"), "\ufeff" + FILE, FILE.replace("snake", "Snake")])
+@pytest.mark.parametrize("content", [FILE.replace("\n", "\r\n"), "\ufeff" + FILE, FILE.title(), FILE.upper()])
 def test_a_file_as_people_save_it_gives_the_same_config(tmp_path, content):
     (tmp_path / "clean.toml").write_text(FILE)
     (tmp_path / "saved.TOML").write_bytes(content.encode())
@@ -33,6 +33,9 @@ def test_a_file_as_people_save_it_gives_the_same_config(tmp_path, content):
         ),
         (FILE.encode("utf-16"), "a.toml is not UTF-8"),
         (b"game = snake", "a.toml is not valid TOML"),
+        (b"game = 'snake'\nrealtime = True\n", "line 2, column 12): 'realtime = True'"),
+        (FILE.encode() + b"Burst = 3", "learner.burst is given twice"),
+        (b"Seed = 1\n" + FILE.encode(), "a.toml has both Seed and seed"),
         (b"seed = 1", "a.toml: game.name is missing"),
     ],
 )
@@ -79,6 +82,14 @@ def test_bad_input_is_refused_with_its_cause(game, assignment, cause):
 def test_values_are_toml_or_else_text():
     parsed = parse_assignments(["a=1e-3", "b = False", "c=8x8", "d=['x']", "e=x=y"])
     assert parsed == {"a": 0.001, "b": False, "c": "8x8", "d": ["x"], "e": "x=y"}
+
+
+def test_letter_case_counts_only_in_keys_that_may_be_a_users_own():
+    assert resolve("Dodge-Classic", {"SEED": 1}) == resolve("dodge", {"preset": "DODGE-classic", "seed": 1})
+    assert from_keys({"Game": {"Name": "a", "N": 1}, "Algo.N_Step": 2}) == {
+        "game": {"name": "a", "N": 1},
+        "algo": {"n_step": 2},
+    }
 
 
 def test_a_games_tuning_for_one_algorithm_is_not_applied_to_another():

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import sqlite3
@@ -22,6 +23,7 @@ from rlctl.report import write_report
 from rlctl.report.charts import MOST_POINTS, thinned
 from rlctl.report.events import read_curves
 from rlctl.report.markup import DASH
+from rlctl.report.seeds import student_t
 from rlctl.storage.files import write_json
 from rlctl.storage.run import CHECKPOINT, RunFolder
 
@@ -34,8 +36,10 @@ def no_live_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def make_run(path, game="maze", styles=()):
-    config = Config(game={"name": game}, algo={"name": "ddqn"}, seed=7, styles={style: {} for style in styles})
+def make_run(path, game="maze", styles=(), seed=7, **more):
+    config = Config(
+        game={"name": game}, algo={"name": "ddqn"}, seed=seed, styles={style: {} for style in styles}, **more
+    )
     spec = GameSpec(
         name=game, seats=2 if styles else 1, heads=(Head(size=2),), observation_shape=(1,), tick_seconds=0.1
     )
@@ -203,3 +207,27 @@ def test_bad_input_is_refused_with_its_cause(league, tmp_path):
     league.ledger.write_bytes(b"damaged" * 100)
     with pytest.raises(RlctlError, match=re.escape(f"cannot read {league.ledger}")):
         write_report([league.path])
+
+
+def test_students_t_is_that_of_the_tables():
+    assert [student_t(freedom) for freedom in (1, 2, 4, 30)] == pytest.approx([12.706, 4.303, 2.776, 2.042], abs=1e-3)
+
+
+def test_seeds_are_grouped_and_averaged_over_the_span_that_all_have_against_steps_and_time():
+    runs = [make_run(f"={n}", seed=n, learner={"burst": 1 if n < 3 else 2}) for n in range(4)]
+    for n, run in enumerate(runs):
+        log(run, {steps: {"score/main": steps + n, "time/seconds": steps / 10} for steps in (10 + n, 50, 100 + n)})
+        write_json(run.result, {"score": n, "ci95": 9, "games": 9, "stopped_by": "steps"})
+    result = write_report([run.path for run in runs], csv=Path("data.csv"))
+    names, ci95 = ["ddqn, learner.burst=1", "ddqn, learner.burst=2"], pytest.approx(4.303 / 3**0.5, abs=1e-3)
+    groups = [(group["group"], group["seeds"], group["score"], group["score_ci95"]) for group in result["groups"]]
+    assert groups == [(names[0], 3, 1, ci95), (names[1], 1, 3, None)]
+    charts = legends_of(Path("report.html").read_text())
+    assert charts[:2] == [("Evaluation score, by steps", names), ("Evaluation score, by time", names)]
+
+    rows = [row for row in csv.DictReader(Path("data.csv").read_text().splitlines()) if row["curve"] == "score/main"]
+    assert {row["run"] for row in rows} == {"", "'=0", "'=1", "'=2", "'=3"}
+    for axis, span in (("steps", [12, 100]), ("seconds", [1.2, 10])):
+        means = [row for row in rows if row["seeds"] and row[axis]]
+        assert [float(means[end][axis]) for end in (0, -1)] == pytest.approx(span)
+        assert (float(means[0]["value"]), float(means[0]["ci95"])) == (pytest.approx(13), ci95)

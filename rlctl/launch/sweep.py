@@ -1,0 +1,205 @@
+"""`rlctl sweep`: seeds times a grid of settings, a few runs at a time."""
+
+import itertools
+import json
+import os
+import time
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from rlctl.config.layers import flattened
+from rlctl.config.plan import Plan
+from rlctl.config.resolve import find_start, resolve
+from rlctl.config.schema import Stop
+from rlctl.errors import RlctlError
+from rlctl.launch.cluster import LocalCluster
+from rlctl.launch.training import check_device, launch
+from rlctl.process import Interrupt
+from rlctl.report.seeds import INCIDENTAL, summary
+from rlctl.storage.agent import AgentFile
+from rlctl.storage.files import read_json
+from rlctl.storage.run import RunFolder
+from rlctl.storage.sweep import SweepFolder, folder_name
+from rlctl.wire.addresses import Listening
+
+MAX_VARIANTS, MAX_RUNS = 1000, 10_000
+CORES_A_RUN = 2  # Its learner and its actor.
+BYTES_A_RUN = 2 * 2**30
+
+Grid = Mapping[str, Sequence[Any]]  # Keys joined by `+` take each value together.
+
+
+@dataclass(frozen=True)
+class Cell:
+    variant: str
+    settings: dict[str, Any]
+    plan: Plan
+    run: RunFolder
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [self.variant, f"seed {self.plan.config.seed}"]))
+
+    def result(self) -> dict[str, Any] | None:
+        """None until it has met a stop flag."""
+        result = read_json(self.run.result) if self.run.result.exists() else None
+        return result if result and result["stopped_by"] != "interrupt" else None
+
+    def check_stored(self) -> None:
+        if self.run.manifest.exists():
+            stored, wanted = (flattened(plan.as_data()["config"]) for plan in (self.run.plan(), self.plan))
+            for key in sorted(stored.keys() | wanted.keys()):
+                if key not in INCIDENTAL and stored.get(key) != wanted.get(key):
+                    raise RlctlError(
+                        f"{self.run.path} was trained with {key}={stored.get(key)}, "
+                        f"not {wanted.get(key)}; pick another --out"
+                    )
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def usual_jobs() -> int:
+    return max(1, min(cores() // CORES_A_RUN, psutil.virtual_memory().total // BYTES_A_RUN))
+
+
+def variants(grid: Grid, settings: Mapping[str, Any], seeds: int) -> dict[str, dict[str, Any]]:
+    """Each one's settings, by its name."""
+    keys = [key for joined in grid for key in joined.split("+")]
+    if "seed" in (*keys, *settings):
+        raise RlctlError("a sweep's seeds come from --seeds and --first-seed")
+    if twice := [key for key in keys if keys.count(key) > 1 or key in settings]:
+        raise RlctlError(f"{twice[0]} is in the grid, and is given a second time")
+    count = 1
+    for key, values in grid.items():
+        if (count := count * len(values)) > MAX_VARIANTS or count * seeds > MAX_RUNS:
+            raise RlctlError(f"a sweep may have {MAX_VARIANTS:,} variants and {MAX_RUNS:,} runs")
+        if len(set(map(_text, values))) < len(values):
+            raise RlctlError(f"--grid {key} has one value twice")
+    choices = (list(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
+    return {
+        ", ".join(f"{keys}={_text(value)}" for keys, value in choice): {
+            key: value for keys, value in choice for key in keys.split("+")
+        }
+        for choice in choices
+    }
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), default=str)
+
+
+class Sweep:
+    """Making one checks every variant, and writes nothing."""
+
+    def __init__(
+        self,
+        game: str,
+        seeds: range,
+        grid: Grid,
+        settings: Mapping[str, Any],
+        stop: Stop,
+        out: Path | None,
+        from_: str | None,
+        jobs: int | None,
+    ) -> None:
+        flags = {"--minutes": stop.minutes, "--steps": stop.steps, "--until-score": stop.until_score}
+        named = variants(grid, settings, len(seeds))
+        self._stop = stop
+        self._jobs = min(jobs or usual_jobs(), len(named) * len(seeds))
+        self._start: AgentFile | None = None if from_ is None else find_start(from_, game, settings)
+        weights = [array.tobytes() for _, array in sorted(self._start.arrays.items())] if self._start else []
+        self._terms = {**flags, "--from": zlib.crc32(b"".join(weights)), "--grid": list(grid)}
+        # The same command finds the same folder, also with more seeds or more values.
+        mark = zlib.crc32(json.dumps([game, settings, self._terms], sort_keys=True, default=str).encode())
+        usual = Path("runs", f"sweep-{folder_name(Path(game).stem)}-{mark:08x}")
+        self.folder = SweepFolder((out or usual).resolve())
+        plans = {name: self._plan(game, {**settings, **own}, name) for name, own in named.items()}
+        if not any(value is not None for value in flags.values()) and not all(p.config.steps for p in plans.values()):
+            raise RlctlError("a sweep's runs must end: give --steps, --minutes or --until-score")
+        # Seed by seed, so that a sweep that is cut short still compares its variants.
+        self.cells = [
+            Cell(name, named[name], self._seeded(plan, seed), self.folder.run(name, seed))
+            for seed in seeds
+            for name, plan in plans.items()
+        ]
+        for cell in self.cells:
+            cell.check_stored()
+
+    def _plan(self, game: str, settings: Mapping[str, Any], variant: str) -> Plan:
+        try:
+            check_device(plan := resolve(game, settings, self._start))
+        except RlctlError as error:
+            raise RlctlError(f"with {variant}: {error}" if variant else str(error)) from None
+        return plan
+
+    def _seeded(self, plan: Plan, seed: int) -> Plan:
+        learner = plan.config.learner
+        if self._jobs > 1 and not learner.threads:  # Or else each learner would size itself for the whole machine.
+            learner = learner.model_copy(update={"threads": min(max(cores() // self._jobs // 2, 1), 4)})
+        return Plan(plan.config.model_copy(update={"seed": seed, "learner": learner}), plan.spec)
+
+    def run(self, note: Callable[[str], None]) -> dict[str, Any]:
+        """Train what is not finished. A run that fails does not hold up the others."""
+        path = self.folder.path
+        if path.is_file() or RunFolder(path).manifest.exists():
+            raise RlctlError(f"{path} is a file or a single run; pick another --out")
+        path.mkdir(parents=True, exist_ok=True)
+        with RunFolder(path).lock("sweep"), closing(Interrupt()) as interrupt:
+            self.folder.enter(self._terms, (cell.variant for cell in self.cells))
+            waiting = [cell for cell in self.cells if not cell.result()]
+            note(f"{len(waiting)} of {len(self.cells)} runs to train, {self._jobs} at a time, in {path}")
+            with ThreadPoolExecutor(self._jobs) as pool:
+                errors = list(pool.map(lambda cell: self._attempt(cell, interrupt, note), waiting))
+        failed = [{"run": str(cell.run.path), "error": e} for cell, e in zip(waiting, errors, strict=True) if e]
+        return self._report(failed)
+
+    def _attempt(self, cell: Cell, interrupt: Interrupt, note: Callable[[str], None]) -> str | None:
+        """Returns its error, if it has one."""
+        if interrupt.received:
+            return None
+        try:
+            self._train(cell, interrupt)
+        except (RlctlError, OSError) as error:
+            note(f"{cell.name}: failed")
+            return str(error)
+        if result := cell.result():
+            cell.run.replay_snapshot.unlink(missing_ok=True)  # Up to 1 GiB, and of use only to a run that goes on.
+            score = "no score" if result["score"] is None else f"score {result['score']:.4g}"
+            note(f"{cell.name}: {score} after {result['steps']:,} steps and {result['seconds']:.0f} s")
+        return None
+
+    def _train(self, cell: Cell, interrupt: Interrupt) -> None:
+        with closing(LocalCluster(interrupt)) as cluster:
+            if not cell.run.manifest.exists():
+                RunFolder.create(cell.run.path, cell.plan, self._start)
+            # A run that was cut short gets the rest of its minutes.
+            stop = self._stop.model_copy(update={"started": time.time() - cell.run.progress()["seconds"]})
+            launch(cluster, cell.run, stop, Listening.parse(None), progress=False)
+
+    def _report(self, failed: list[dict[str, str]]) -> dict[str, Any]:
+        runs, groups = [], []
+        for variant, settings in {cell.variant: cell.settings for cell in self.cells}.items():
+            own = [
+                {"group": variant, "settings": settings, "seed": cell.plan.config.seed, **result}
+                for cell in self.cells
+                if cell.variant == variant and (result := cell.result())
+            ]
+            runs += own
+            groups += [{"group": variant, "settings": settings, **summary(own)}] if own else []
+        unfinished = len(self.cells) - len(runs)
+        return {
+            "sweep": str(self.folder.path),
+            "groups": groups,
+            "runs": runs,
+            "unfinished": unfinished,
+            "failed": failed,
+        }

@@ -1,0 +1,96 @@
+"""Runs that differ only in their seed, and their mean curves."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlctl.arrays import Array
+from rlctl.config.layers import flattened
+from rlctl.report.charts import thinned
+from rlctl.report.runs import Run
+from rlctl.report.seeds import INCIDENTAL, across, summary
+from rlctl.storage.sweep import variant_of
+
+POINTS = 100
+AXES = ("steps", "seconds")
+
+
+class MeanCurve(NamedTuple):
+    x: Array
+    values: Array
+    ci95: Array | None
+    seeds: int
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str  # Unique within its game.
+    runs: list[Run]
+
+    @property
+    def game(self) -> str:
+        return self.runs[0].plan.spec.name
+
+    @property
+    def has_several_seeds(self) -> bool:
+        return len({run.plan.config.seed for run in self.runs}) > 1
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        finished = [run.summary for run in self.runs if run.summary["stopped_by"] not in (None, "interrupt")]
+        return {
+            "game": self.game,
+            "group": self.name,
+            "runs": [r.summary["run"] for r in self.runs],
+            **summary(finished),
+        }
+
+    def curve(self, tag: str, axis: str) -> MeanCurve | None:
+        """Between its points a run's curve is straight. The mean covers only the span that every seed has."""
+        curves = [run.curves[tag] for run in self.runs if tag in run.curves]
+        if not curves:
+            return None
+        xs, ys = [thinned(getattr(c, axis)) for c in curves], [thinned(c.values) for c in curves]
+        first, last = max(x[0] for x in xs), min(x[-1] for x in xs)
+        if first >= last:  # They share no span, as with one evaluation each.
+            return MeanCurve(np.mean([x[-1:] for x in xs], axis=0), *across(np.array([y[-1:] for y in ys])), len(ys))
+        grid = np.linspace(first, last, POINTS) if len(curves) > 1 else xs[0]
+        values = np.array([np.interp(grid, x, y) for x, y in zip(xs, ys, strict=True)])
+        return MeanCurve(grid, *across(values), len(curves))
+
+
+def _settings(run: Run) -> dict[str, str]:
+    config = flattened(run.plan.as_data()["config"])
+    start = run.folder.start_agent
+    config["from"] = f"{zlib.crc32(start.read_bytes()):08x}" if start.exists() else None
+    return {
+        key: value if isinstance(value, str) else json.dumps(value)
+        for key, value in config.items()
+        if key not in INCIDENTAL
+    }
+
+
+def _names(settings: Sequence[dict[str, str]]) -> list[str]:
+    """The algorithm, and as many of the other settings as tell the groups apart."""
+    names = [own["algo.name"] for own in settings]
+    for key in dict.fromkeys(key for own in settings for key in own):
+        longer = [
+            f"{name}, {key}={own[key]}" if key in own else name for name, own in zip(names, settings, strict=True)
+        ]
+        names = longer if len(set(longer)) > len(set(names)) else names
+    return names
+
+
+def group_runs(runs: Sequence[Run]) -> list[Group]:
+    """Of one game. A sweep's groups are named by its grid."""
+    alike: dict[frozenset[tuple[str, str]], list[Run]] = {}
+    for run in runs:
+        alike.setdefault(frozenset(_settings(run).items()), []).append(run)
+    names = [variant_of(own[0].folder) for own in alike.values()]
+    if not all(names) or len(set(names)) < len(names):
+        names = _names([_settings(own[0]) for own in alike.values()])
+    return [Group(name, own) for name, own in zip(names, alike.values(), strict=True)]
