@@ -1,12 +1,11 @@
 """Games with a clock. A room is a batch of them against one opponent, so that they share each forward pass.
 
-Rooms tick at different moments within the period. All at once, the last game's frame would wait for all the others.
+Rooms tick at evenly spaced moments of the period. All at once, the last game's frame would wait for all the others.
 """
 
 import asyncio
 import math
 import time
-from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -21,7 +20,7 @@ from .menu import Offer
 from .opponents import Rival
 
 GAMES = 25  # In a room.
-PHASES = tuple(int(f"{number:04b}"[::-1], 2) / 16 for number in range(16))  # Each is far from those before it.
+DRIFT = 0.01  # The most that a tick is longer or shorter, while its room moves to its moment.
 COUNT_FROM, TICKS_A_COUNT = 3, 7
 LATE_SECONDS = 0.02
 
@@ -102,11 +101,12 @@ class TimedBout(Bout):
 
 
 class Room:
-    def __init__(self, rooms: "Rooms", key: object, arena: RoomArena, period: float, phase: float) -> None:
-        self.key, self.arena, self.phase = key, arena, phase
+    def __init__(self, rooms: "Rooms", key: object, arena: RoomArena, period: float) -> None:
+        self.key, self.arena = key, arena
         self.bouts: dict[int, TimedBout] = {}
         self._rooms, self._period = rooms, period
-        self._due = (math.floor(time.monotonic() / period) + phase) * period
+        rooms.open.append(self)
+        self._due = (math.floor(time.monotonic() / period) + self._moment()) * period
         self._schedule()
 
     def take(self, bout: TimedBout) -> int:
@@ -122,9 +122,15 @@ class Room:
             self.arena.close()
             self.arena.game.close()
 
+    def _moment(self) -> float:
+        """As a share of the period."""
+        return self._rooms.open.index(self) / len(self._rooms.open)
+
     def _schedule(self) -> None:
         """A very late room skips ticks. Under overload games then slow down, and their frames still get out."""
-        self._due += self._period * max(math.ceil(2 * (time.monotonic() - self._due) / self._period), 1)
+        periods = max(math.ceil(2 * (time.monotonic() - self._due) / self._period), 1)
+        away = math.remainder(self._moment() - self._due / self._period, 1)
+        self._due += self._period * (periods + min(max(away, -DRIFT), DRIFT))
         self._timer = asyncio.get_running_loop().call_later(self._due - time.monotonic(), self._tick)
 
     def _tick(self) -> None:
@@ -161,11 +167,7 @@ class Rooms:
             if room := self._vacant(key):
                 return room
             arena = await asyncio.to_thread(RoomArena, offer, rival)
-            used = Counter(room.phase for room in self.open)
-            self.open.append(
-                Room(self, key, arena, (offer.spec.tick_seconds or 0) / speed, min(PHASES, key=used.__getitem__))
-            )
-            return self.open[-1]
+            return Room(self, key, arena, (offer.spec.tick_seconds or 0) / speed)
 
     def _vacant(self, key: object) -> Room | None:
         return next((room for room in self.open if room.key == key and len(room.bouts) < GAMES), None)

@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from rlctl.scene import Point, Scene, Target
+from rlctl.scene import Collage, Point, Scene, Target
 from rlctl.wire import gateway_pb2 as pb
 from rlctl.wire.scenes import Encoder
 
@@ -65,7 +65,8 @@ class Screen:
         if plays and table.bout and (turn or table.offer.spec.tick_seconds):
             targets += [control.target for control in scene.controls if control.target]
         state = pb.Frame(refusal=refusal, tick=sight.tick, your_turn=turn, mask=sight.mask, due=sight.due)
-        picture = viewer.encoder.encode([*scene.layers(nameplates=False), overlay.layer], targets)
+        layers, shifts = scene.collage(nameplates=False)
+        picture = viewer.encoder.encode(Collage((*layers, overlay.layer), [*shifts, 0, 0]), targets)
         return b"".join((head, state.SerializeToString(), picture))
 
     def _head(self, plays: bool) -> bytes:

@@ -67,7 +67,7 @@ def _check_origin(request: web.Request, invited: bool) -> None:
 
 def _preview(scene: Scene) -> bytes:
     canvas = pb.Canvas(width=scene.width, height=scene.height, background=scene.background)
-    return bytes(pb.Frame(canvas=canvas).SerializeToString()) + Encoder().encode(scene.layers(), [])
+    return bytes(pb.Frame(canvas=canvas).SerializeToString()) + Encoder().encode(scene.collage(), [])
 
 
 class _Site:

@@ -85,6 +85,13 @@ class Layer:
         return Layer(self.name, self.shapes, self.glides, shift, self.encoded)
 
 
+class Collage(NamedTuple):
+    """Layers that are shifted by `shifts`, and not by their own. It spares a picture of many a copy of each."""
+
+    layers: tuple[Layer, ...]
+    shifts: Sequence[float]  # x, y, x, y, ...
+
+
 def layer(
     name: str, glides: bool = False
 ) -> Callable[[Callable[Arguments, Iterable[Shape]]], Callable[Arguments, Layer]]:
@@ -129,20 +136,27 @@ class Scene:
     width: int
     height: int
     background: str
-    shapes: tuple[Shape | Layer, ...]  # Back to front.
+    shapes: tuple[Shape | Layer | Collage, ...]  # Back to front.
     controls: tuple[Control, ...] = ()  # What they do in this frame.
     nameplates: tuple[Text, ...] = ()  # One a seat. They give way to the players' names, where those are known.
     notice: Point | None = None  # The top centre of the room for announcements.
     help: str = ""  # How to play, in one line.
     seconds: float | None = None  # How long it should stay, in a game with no clock.
 
-    def layers(self, nameplates: bool = True) -> list[Layer]:
+    def collage(self, nameplates: bool = True) -> Collage:
         """All that there is to paint. Each run of loose shapes of one kind becomes a layer."""
         layers: list[Layer] = []
+        shifts: list[float] = []
         for kind, run in groupby(self.shapes + self.nameplates if nameplates else self.shapes, type):
-            parts: Any = run
-            layers += parts if kind is Layer else [Layer(f"#{len(layers)}", tuple(parts))]
-        return layers
+            parts: Any = tuple(run)
+            for part in parts if kind in (Layer, Collage) else cast(Any, [Layer(f"#{len(layers)}", parts)]):
+                layers += part.layers if kind is Collage else [part]
+                shifts += part.shifts if kind is Collage else part.shift
+        return Collage(tuple(layers), shifts)
+
+    def layers(self) -> list[Layer]:
+        layers, shifts = self.collage()
+        return [each.at(shift) for each, shift in zip(layers, zip(shifts[::2], shifts[1::2], strict=True), strict=True)]
 
     def named(self, names: Sequence[str]) -> "Scene":
         plates = (replace(plate, text=name) for plate, name in zip(self.nameplates, names, strict=False))

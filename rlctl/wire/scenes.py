@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from operator import attrgetter
 from typing import Literal
 
-from rlctl.scene import Circle, Layer, Line, Picture, Point, Polygon, Rectangle, Scene, Shape, Target, Text
+from rlctl.scene import Circle, Collage, Layer, Line, Picture, Point, Polygon, Rectangle, Scene, Shape, Target, Text
 from rlctl.wire import gateway_pb2 as pb
 
 ALIGNS: tuple[Literal["center", "left", "right"], ...] = ("center", "left", "right")
@@ -57,10 +56,11 @@ def _decode_shape(shape: pb.Shape) -> Shape:
             return (Line if kind == pb.Shape.LINE else Polygon)(points, shape.colour, shape.stroke)
 
 
-def _encode_layer(layer: Layer) -> bytes:
+def _encode_layer(layer: Layer) -> list[bytes]:
+    """Its entry in a frame's stack, and itself."""
     own = pb.Layer(name=layer.name, shapes=map(_encode_shape, layer.shapes), glides=layer.glides)
-    layer.encoded.append(encoded := bytes(pb.Frame(layers=[own]).SerializeToString()))
-    return encoded
+    layer.encoded[:] = pb.Frame(stack=[layer.name]).SerializeToString(), pb.Frame(layers=[own]).SerializeToString()
+    return layer.encoded
 
 
 def _encode_targets(targets: Iterable[Target]) -> bytes:
@@ -77,22 +77,18 @@ class Encoder:
     """One stream's. Protobuf messages merge when their bytes are joined, so each layer is serialized only once."""
 
     def __init__(self) -> None:
-        self._layers: dict[str, bytes] = {}
-        self._stack: tuple[list[str], bytes] = ([], b"")
+        self._held: set[bytes] = set()  # The layers that the client has.
         self._targets: Sequence[Target] = []
 
-    def encode(self, layers: Sequence[Layer], targets: Sequence[Target]) -> bytes:
+    def encode(self, picture: Collage, targets: Sequence[Target]) -> bytes:
         """The part of a `Frame` that has these."""
-        before = self._layers
-        self._layers = now = {each.name: each.encoded[0] if each.encoded else _encode_layer(each) for each in layers}
-        parts = [encoded for name, encoded in now.items() if before.get(name) != encoded]
+        encoded = [*chain.from_iterable([each.encoded or _encode_layer(each) for each in picture.layers])]
+        before, self._held = self._held, set(encoded[1::2])
+        parts = [*encoded[::2], pb.Frame(shifts=picture.shifts).SerializeToString(), *(self._held - before)]
         if targets != self._targets:
             self._targets = targets
             parts.append(_encode_targets(targets))
-        if (names := [*now]) != self._stack[0]:
-            self._stack = names, pb.Frame(stack=names).SerializeToString()
-        shifts = pb.Frame(shifts=[*chain.from_iterable(map(attrgetter("shift"), layers))])
-        return b"".join([self._stack[1], shifts.SerializeToString(), *parts])
+        return b"".join(parts)
 
 
 class Decoder:

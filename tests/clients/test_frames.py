@@ -25,15 +25,15 @@ def test_a_stream_of_changes_gives_every_scene_with_its_targets(name):
     encoder, decoder, head = Encoder(), Decoder(), pb.Frame(canvas={}).SerializeToString()
     for game, scene in scenes(name, 150):
         layers, targets = scene.layers(), [control.target for control in scene.controls if control.target]
-        whole = Decoder().decode(pb.Frame.FromString(head + Encoder().encode(layers, targets)))
-        assert decoder.decode(pb.Frame.FromString(head + encoder.encode(layers, targets))) == whole
+        whole = Decoder().decode(pb.Frame.FromString(head + Encoder().encode(scene.collage(), targets)))
+        assert decoder.decode(pb.Frame.FromString(head + encoder.encode(scene.collage(), targets))) == whole
         assert [list(map(type, layer.shapes)) for layer in whole.layers()] == [
             list(map(type, a.shapes)) for a in layers
         ]
         assert len({layer.name for layer in layers}) == len(layers)
         assert np.allclose([t.corner + t.size for t in decoder.targets], [t.corner + t.size for t in targets])
         assert targets and all(control.option < game.spec.heads[control.head].size for control in scene.controls)
-    assert not pb.Frame.FromString(encoder.encode(layers, targets)).layers
+    assert not pb.Frame.FromString(encoder.encode(scene.collage(), targets)).layers
 
 
 def test_a_duellist_is_shown_nothing_that_the_opponent_hides():

@@ -1,31 +1,28 @@
 """What a person who plays the duel sees: the fight, their skill bar and cooldowns, and how to play."""
 
-import math
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache, partial
-from typing import NamedTuple
+from functools import cache, lru_cache
 
 import numpy as np
 
 from rlctl import theme
-from rlctl.arrays import Array, Indices
-from rlctl.games.duel import controls, drawing, layout
-from rlctl.games.duel.controls import FAMILIES, READY, RECHARGING
-from rlctl.games.duel.drawing import SECOND
-from rlctl.games.duel.figures import ROLE_COLOURS, SCALE, SEAT_COLOURS, Fighter, Look
+from rlctl.arrays import Array, Flags, Indices
+from rlctl.games.duel import controls, cues, drawing, layout
+from rlctl.games.duel.controls import FAMILIES, READY
+from rlctl.games.duel.cues import LIST_LEFT, SECOND
+from rlctl.games.duel.figures import ROLE_COLOURS, SEAT_COLOURS, Look, Looks
 from rlctl.games.duel.rules import fill_masks
-from rlctl.scene import Circle, Control, Layer, Point, Rectangle, Scene, Shape, Target, Text, layer
+from rlctl.scene import Circle, Control, Layer, Rectangle, Scene, Shape, Target, Text, layer
 from rlctl.theme import BACKGROUND, DIM, GOLD, GREY, WHITE
 
-WIDTH, HEIGHT = 980, 690
+WIDTH, HEIGHT = cues.CONSOLE_WIDTH, 690
 SIDE_TOP, SIDE_SIZE = 84, (188, 496)
 BAR_LEFT, BAR_TOP, SLOT_WIDTH, SLOT_GAP, FIRST_HEIGHT, SECOND_HEIGHT = 12, 598, 116, 4, 64, 20
-LIST_LEFT, LIST_TOP, RECHARGE_ROWS, ROW_HEIGHT = WIDTH - BAR_LEFT - SIDE_SIZE[0] + 14, SIDE_TOP + 48, 14, 32
-LISTING_TICKS = 5  # The list of cooldowns is brought up to date this often, and when one starts.
 HELP = "Each key uses the skill that it shows. 1 to 8 use the one below."
 NAMEPLATES = drawing.nameplates(WIDTH)
 
 HINDRANCES = {controls.NO_SP: "needs SP", controls.TOO_FAR: "too far", controls.TOO_CLOSE: "too close"}
+ADVICE = {controls.ESCAPE: "Break out!", controls.GUARD: "Guard!", controls.FINISH: "Finish!"}
 
 
 @layer("guide")
@@ -84,17 +81,17 @@ def _wait(family: int, twentieths: int, seconds: int) -> Iterator[Shape]:
 
 
 @layer("recharge {0.label}", glides=True)
-def _recharge(look: Look, seconds: int, cooldown: int) -> Iterator[Shape]:
+def _recharge(look: Look, seconds: int) -> Iterator[Shape]:
     width = SIDE_SIZE[0] - 28
     yield theme.remark((0, 0), look.label, max_width=width - 36)
     yield Text((width, 0), f"{seconds} s", 12, WHITE, "right")
     yield Rectangle((0, 11), (width, 3), theme.RAISED)
-    yield Rectangle((0, 11), (width * max(1 - (seconds - 1) * SECOND / cooldown, 0), 3), look.colour)
+    yield Rectangle((0, 11), (width * max(1 - (seconds - 1) * SECOND / look.cooldown, 0), 3), look.colour)
 
 
 @layer("prompt")
-def _prompt(family: int, words: str) -> Iterator[Shape]:
-    key, colour = FAMILIES[family].key, ROLE_COLOURS[FAMILIES[family].role]
+def _prompt(family: int) -> Iterator[Shape]:
+    key, colour, words = FAMILIES[family].key, ROLE_COLOURS[FAMILIES[family].role], ADVICE[family]
     width = theme.key_width(key) + 9.5 * len(words) + 30
     yield from theme.panel((-width / 2, -18), (width, 36), BACKGROUND + "e0", colour)
     yield from theme.keycap((10 - width / 2, -1), key, colour)
@@ -124,91 +121,56 @@ def _keys(family: int, first: int, second: int) -> tuple[Control, ...]:
     )
 
 
-def _advice(me: Fighter, foe: Fighter, theirs: Look | None, ready: Sequence[bool]) -> tuple[int, str] | None:
-    """It goes by what is on the screen, so a feint fools it too."""
-    now = me.clock
-    if now < me.status_until:
-        return (controls.ESCAPE, "Break out!") if ready[controls.ESCAPE] else None
-    if theirs and theirs.colour == ROLE_COLOURS["control"] and foe.on_target and now <= foe.strikes_at:
-        return (controls.GUARD, "Guard!") if ready[controls.GUARD] else None
-    return (controls.FINISH, "Finish!") if now < foe.status_until and ready[controls.FINISH] else None
+@lru_cache(1024)
+def _bar_keys(picks: bytes) -> tuple[Control, ...]:
+    return sum(map(_keys, range(len(FAMILIES)), picks[::3], picks[1::3]), ())
 
 
-def _notice(me: Fighter, foe: Fighter) -> Point:
-    """In the half of the arena that the fighters leave freer."""
-    above, below = (150, 380) if me.clock else (76, 446)
-    return WIDTH / 2, above if me.y + foe.y > 0 else below
-
-
-class _Bar(NamedTuple):
-    """The skill bar, for one set of picks."""
-
-    layers: list[Layer]
-    keys: tuple[Control, ...]
-    ready: list[bool]
-    recharging: list[tuple[int, int]]  # Families, and the options that they wait for.
-
-
-def _make_bar(looks: Sequence[Look | None], costs: Sequence[float], picks: bytes) -> _Bar:
-    labels = [look.label if look else "" for look in looks]
-    keys: tuple[Control, ...] = ()
-    layers, ready, recharging = [], [], []
-    for family in range(len(FAMILIES)):
-        first, second, state = picks[3 * family : 3 * family + 3]
-        layers.append(_slot(family, labels[first], labels[second], state, costs[first]))
-        keys += _keys(family, first, second)
-        ready.append(state == READY)
-        recharging += [(family, first)] * (state == RECHARGING)
-    return _Bar(layers, keys, ready, recharging)
-
-
-def _list_recharging(looks: Sequence[Look | None], cooldowns: Sequence[int], ready_at: bytes, now: int) -> list[Layer]:
-    times = enumerate(memoryview(ready_at).cast("i"))
-    waits = [(at - now, option) for option, at in times if at > now and cooldowns[option] > SECOND]
-    return [
-        _recharge(look, -(-wait // SECOND), cooldowns[option]).at((LIST_LEFT, LIST_TOP + ROW_HEIGHT * row))
-        for row, (wait, option) in enumerate(sorted(waits, reverse=True)[:RECHARGE_ROWS])
-        if (look := looks[option])
-    ]
+def _layer_for(looks: Looks, cue: Sequence[int]) -> Layer:
+    match cue:
+        case cues.GUIDE, *_:
+            return _guide()
+        case cues.SLOT, family, first, second, state:
+            return _slot(family, looks[first].label, looks[second].label, state, looks[first].cost)
+        case cues.RECHARGE, option, seconds, *_:
+            return _recharge(looks[option], seconds)
+        case cues.WAIT, family, twentieths, seconds, _:
+            return _wait(family, twentieths, seconds)
+        case cues.ENDING, both_stand, *_:
+            return _ending(drawing.ending(both_stand))
+        case cues.PROMPT, family, *_:
+            return _prompt(family)
+        case cues.YOU, seat, *_:
+            return _you(seat)
+    return drawing.layer_for(looks, cue)
 
 
 class Console:
-    """For one batch of duels. A gateway asks for thousands of scenes a second, so little is worked out twice."""
+    """For one batch of duels, whose pictures it works out all at once."""
 
-    def __init__(self, fighters: Array, table: Array, members: Indices, looks: Sequence[Look | None]) -> None:
-        self._fighters = fighters
-        self._ready_at = fighters["ready_at"]
-        self._table = table
-        self._members = members
-        self._looks = looks
-        self._cooldowns = table["cooldown"].tolist()
+    def __init__(self, fighters: Array, table: Array, members: Indices, looks: Looks, ended: Flags) -> None:
+        self._fighters, self._table, self._members, self._ended = fighters, table, members, ended
+        self._sheets = drawing.Sheets(fighters.size, drawing.album(_layer_for, looks))
+        self._toward, self._clock, self._y = self._sheets.records["toward"], fighters["clock"], fighters["y"]
         self._picks: Array | None = None
-        self._bar = lru_cache(256)(partial(_make_bar, looks, table["sp_cost"].tolist()))
-        self._recharging = lru_cache(2 * len(fighters))(partial(_list_recharging, looks, self._cooldowns))
 
     def forget(self) -> None:
         """The fighters have changed."""
         self._picks = None
 
-    def scene(self, instance: int, seat: int, ended: bool) -> Scene:
-        fighters = drawing.read(self._fighters[instance])
-        me, foe, ready_at = fighters[seat], fighters[1 - seat], self._ready_at[instance, seat]
-        self._picks = self._pick() if self._picks is None else self._picks
-        bar = self._bar(self._picks[instance, seat].tobytes())
-        layers = [_guide(), *drawing.stage(fighters, self._looks, WIDTH, seat), *bar.layers]
-        layers += self._recharging(ready_at.tobytes(), me.clock - me.clock % LISTING_TICKS)
-        for family, option in bar.recharging:
-            wait = int(ready_at[option]) - me.clock
-            layers.append(_wait(family, 20 * wait // self._cooldowns[option], -(-wait // SECOND)))
-        if ended:
-            layers.append(_ending(drawing.ending(fighters)))
-        elif advice := _advice(me, foe, self._looks[foe.skill], bar.ready):
-            layers.append(_prompt(*advice).at((WIDTH / 2, BAR_TOP - 48)))
-        elif me.clock < 2 * SECOND:
-            layers.append(_you(seat).at((WIDTH / 2 + SCALE * me.x, drawing.MIDDLE + SCALE * me.y)))
-        toward = round(math.atan2(me.line_y, me.line_x) / math.tau * controls.DIRECTIONS)
-        keys = bar.keys + controls.walking(toward % controls.DIRECTIONS)
-        return Scene(WIDTH, HEIGHT, BACKGROUND, tuple(layers), keys, NAMEPLATES, _notice(me, foe), HELP)
+    def scene(self, instance: int, seat: int) -> Scene:
+        if self._picks is None:
+            self._picks, self._sheets.counts[:] = self._pick(), 0
+            cues.cue_consoles(self._sheets.records, self._fighters, self._table, self._picks, self._ended)
+        slot = 2 * instance + seat
+        keys = _bar_keys(self._picks[instance, seat].tobytes()) + controls.walking(self._toward.item(slot))
+        shapes = (self._sheets.collage(slot),)
+        return Scene(WIDTH, HEIGHT, BACKGROUND, shapes, keys, NAMEPLATES, self._notice(instance), HELP)
+
+    def _notice(self, instance: int) -> tuple[float, float]:
+        """In the half of the arena that the fighters leave freer."""
+        above, below = (150, 380) if self._clock.item(instance, 0) else (76, 446)
+        return WIDTH / 2, above if self._y.item(instance, 0) + self._y.item(instance, 1) > 0 else below
 
     def _pick(self) -> Array:
         """A fighter who is busy with a skill is shown what can follow it, since a key pressed now waits for that."""

@@ -1,20 +1,22 @@
 """A duel as a scene: the arena, the two fighters, and their bars."""
 
 import math
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
 
 from rlctl import theme
 from rlctl.arrays import Array
-from rlctl.games.duel import figures, layout
-from rlctl.games.duel.figures import BODY, LINGER, SCALE, SEAT_COLOURS, Fighter, Look
-from rlctl.scene import Circle, Layer, Line, Polygon, Rectangle, Scene, Shape, Text, layer
+from rlctl.games.duel import cues, figures, layout
+from rlctl.games.duel.cues import SCALE
+from rlctl.games.duel.figures import BODY, SEAT_COLOURS, Looks
+from rlctl.scene import Circle, Collage, Layer, Line, Polygon, Rectangle, Scene, Shape, Text, layer
 from rlctl.theme import BACKGROUND, WHITE
 
-WIDTH, HEIGHT = 580, 596
-MIDDLE = 330  # The arena's centre, from the top.
+WIDTH, HEIGHT = cues.STAGE_WIDTH, 596
 MARGIN, CLOCK_ROOM = 14, 52
-SECOND = round(1 / layout.TICK_SECONDS)  # In ticks.
+CUES_REMEMBERED = 8192
 
 NAMES = ("BLUE", "RED")
 FLOOR, MARKING, WALL, SP_COLOUR = "#222940", "#2e3756", "#4b5778", "#e6c75f"
@@ -79,43 +81,37 @@ def _clock(middle: float, seconds: int) -> Iterator[Shape]:
     yield Text((middle, 39), f"{seconds // 60}:{seconds % 60:02}", 24, WHITE if seconds > 10 else theme.RED)
 
 
-def _record_format() -> struct.Struct:
-    """Unpacking a record's bytes is several times quicker than asking numpy for its fields."""
-    codes, end, fields = "=", 0, layout.FIGHTER.fields
-    assert fields
-    for name in Fighter._fields:
-        kind, offset = fields[name][:2]
-        codes, end = f"{codes}{offset - end}x{kind.char}", offset + kind.itemsize
-    return struct.Struct(f"{codes}{layout.FIGHTER.itemsize - end}x")
+def layer_for(looks: Looks, cue: Sequence[int]) -> Layer:
+    match cue:
+        case cues.ARENA, *_:
+            return _arena()
+        case cues.LOST | cues.HP | cues.SP as kind, seat, width, amount, _:
+            return {cues.LOST: _lost, cues.HP: _hp, cues.SP: _sp}[kind](seat, width, amount)
+        case cues.CLOCK, width, seconds, *_:
+            return _clock(width / 2, seconds)
+    return figures.layer_for(looks, cue)
 
 
-RECORD = _record_format()
+@lru_cache(8)
+def album(draw: Callable[[Looks, Sequence[int]], Layer], looks: Looks) -> Callable[[bytes], Layer]:
+    """From a cue's bytes to its layer. Batches with the same skills share one."""
+    return lru_cache(CUES_REMEMBERED)(lambda cue: draw(looks, memoryview(cue).cast("i").tolist()))
 
 
-def read(records: Array) -> list[Fighter]:
-    return list(map(Fighter._make, RECORD.iter_unpack(records.tobytes())))
+class Sheets:
+    """Cue sheets for a kernel to fill, and the pictures that they then give."""
 
+    def __init__(self, count: int, layers: Callable[[bytes], Layer]) -> None:
+        self.records = records = np.zeros(count, cues.SHEET)
+        self.counts = records["count"]
+        self._cues = records["cues"].view(f"V{4 * cues.CUE_LENGTH}")[..., 0]
+        self._shifts = records["shifts"]
+        self._layers = layers
 
-def stage(fighters: Sequence[Fighter], looks: Sequence[Look | None], width: int, viewer: int | None) -> list[Layer]:
-    """`looks` has each option of the skill head. A `viewer` sees no SP but their own."""
-    middle, now = width / 2, fighters[0].clock
-    seen = [
-        (me, seat, looks[me.skill], (middle + SCALE * me.x, MIDDLE + SCALE * me.y)) for seat, me in enumerate(fighters)
-    ]
-    layers = [_arena().at((middle, MIDDLE))]
-    for each in seen:
-        layers += figures.ground(*each, own=each[1] == viewer)
-    for each in seen:
-        layers += figures.figure(*each)
-    for seat, me in enumerate(fighters):
-        lost = me.hit_for if now - me.hit_at <= LINGER // 2 else 0
-        layers += _lost(seat, width, min(me.hp + lost, layout.MAX_HP)), _hp(seat, width, me.hp)
-        if viewer in (None, seat):
-            layers.append(_sp(seat, width, int(me.sp)))
-    layers.append(_clock(middle, -((now - layout.TIME_LIMIT) // SECOND)))
-    for each in seen:
-        layers += figures.callouts(*each)
-    return layers
+    def collage(self, number: int) -> Collage:
+        count = self.counts.item(number)
+        layers = tuple(map(self._layers, self._cues[number, :count].tolist()))
+        return Collage(layers, self._shifts[number, : 2 * count].tolist())
 
 
 def nameplates(width: int) -> tuple[Text, ...]:
@@ -126,17 +122,18 @@ def nameplates(width: int) -> tuple[Text, ...]:
     )
 
 
-def ending(fighters: Sequence[Fighter]) -> str:
-    return "TIME" if all(me.hp for me in fighters) else "K.O."
+def ending(both_stand: int) -> str:
+    return "TIME" if both_stand else "K.O."
 
 
-def draw(records: Array, looks: Sequence[Look | None], ended: bool) -> Scene:
-    """`records` is one instance's two `FIGHTER` records."""
-    blue, red = fighters = read(records)
-    shapes: list[Shape | Layer] = [*stage(fighters, looks, WIDTH, None)]
+def draw(pair: Array, table: Array, looks: Looks, ended: bool) -> Scene:
+    """`pair` is one instance's two `FIGHTER` records."""
+    sheets = Sheets(1, album(layer_for, looks))
+    cues.cue_stage(sheets.records, pair, table)
+    shapes: list[Shape | Collage] = [sheets.collage(0)]
     if ended:
-        winner = int(red.hp > blue.hp)
-        words, colour = ("DRAW", WHITE) if blue.hp == red.hp else (f"{NAMES[winner]} WINS", SEAT_COLOURS[winner])
+        blue, red = pair["hp"].tolist()
+        words, colour = ("DRAW", WHITE) if blue == red else (f"{NAMES[red > blue]} WINS", SEAT_COLOURS[red > blue])
         shapes.append(Rectangle((0, 90), (WIDTH, 60), BACKGROUND + "d0"))
-        shapes.append(Text((WIDTH / 2, 120), f"{ending(fighters)}  {words}", 34, colour))
+        shapes.append(Text((WIDTH / 2, 120), f"{ending(min(blue, red))}  {words}", 34, colour))
     return Scene(WIDTH, HEIGHT, BACKGROUND, tuple(shapes), nameplates=nameplates(WIDTH))

@@ -1,22 +1,17 @@
-"""A fighter's looks: body, wind-up and effects, each a layer drawn about the fighter.
-
-Like the observation, they name no skill before it strikes, so feints work on people too.
-"""
+"""A fighter's looks: body, wind-up and effects, each a layer drawn about the fighter."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rlctl import theme
-from rlctl.games.duel import layout
+from rlctl.games.duel import cues, layout
+from rlctl.games.duel.cues import AIMS, FACINGS, HEAVY_HIT, SCALE
 from rlctl.games.duel.skills import Skill
 from rlctl.scene import Circle, Layer, Line, Point, Polygon, Rectangle, Shape, layer
 from rlctl.theme import GOLD, WHITE
 
-SCALE = 26  # Pixels a metre.
 BODY = layout.BODY_GAP / 2 * SCALE
-FACINGS, AIMS = 32, 120  # Directions are rounded to this many, so that layers repeat.
-LINGER = 7  # Ticks for which a hit stays on the screen.
 
 SEAT_COLOURS = (theme.BLUE, theme.RED)
 ROLE_COLOURS = dict(zip(layout.ROLES, ("#ff9d42", "#d06bff", "#5fe6d0", "#a5e86b", "#ffe066"), strict=True))
@@ -24,36 +19,13 @@ ICE, STEEL = "#b5e6ff", "#dfe6f5"
 STATUS_NAMES = {bit: name.upper() for name, bit in layout.STATUSES.items()}
 
 # By pose: where the sword hand is, ahead and to the right in pixels, and the blade's angle from straight ahead.
-POSES = {"ready": (10, 11, -15), "winding": (-1, 16, 95), "striking": (19, 0, -25), "guarding": (16, 11, -90)}
-POSES["helpless"] = (-3, 16, 140)
-
-
-class Fighter(NamedTuple):
-    """What drawing needs of a `FIGHTER` record, in that record's order."""
-
-    x: float
-    y: float
-    line_x: float
-    line_y: float
-    aim_x: float
-    aim_y: float
-    facing_x: float
-    facing_y: float
-    sp: float
-    clock: int
-    hp: int
-    skill: int
-    strikes_at: int
-    free_at: int
-    status: int
-    status_until: int
-    slow_until: int
-    guard_until: int
-    counter: int
-    hit_at: int
-    hit_for: int
-    resisted_at: int
-    on_target: bool
+POSES = {
+    cues.AT_EASE: (10, 11, -15),
+    cues.WINDING: (-1, 16, 95),
+    cues.STRIKING: (19, 0, -25),
+    cues.ON_GUARD: (16, 11, -90),
+    cues.HELPLESS: (-3, 16, 140),
+}
 
 
 class Look(NamedTuple):
@@ -65,20 +37,23 @@ class Look(NamedTuple):
     width: float
     windup: int
     travel: float
+    cooldown: int
+    cost: float
 
     @classmethod
     def of(cls, skill: Skill) -> "Look":
         label = skill.name.replace("_", " ").capitalize()
-        return cls(label, ROLE_COLOURS[skill.role], skill.range, skill.width, skill.windup, skill.travel)
+        numbers = (skill.range, skill.width, skill.windup, skill.travel, skill.cooldown, skill.sp_cost)
+        return cls(label, ROLE_COLOURS[skill.role], *numbers)
+
+
+NO_LOOK = Look("", WHITE, 0, 0, 0, 0, 0, 0)
+Looks = tuple[Look, ...]  # By option of the skill head.
 
 
 def _along(angle: float, ahead: float, right: float = 0) -> Point:
     x, y = math.cos(angle), math.sin(angle)
     return ahead * x - right * y, ahead * y + right * x
-
-
-def _direction(x: float, y: float, steps: int) -> int:
-    return round(math.atan2(y, x) / math.tau * steps) % steps
 
 
 @layer("zone {0}", glides=True)
@@ -103,9 +78,9 @@ def _zone(seat: int, look: Look, left: int, aim: int, own: bool) -> Iterator[Sha
 
 
 @layer("body {0}", glides=True)
-def _body(seat: int, facing: int, pose: str, hurt: bool) -> Iterator[Shape]:
+def _body(seat: int, facing: int, pose: int, hurt: int) -> Iterator[Shape]:
     angle, (ahead, right, blade) = facing * math.tau / FACINGS, POSES[pose]
-    colour = WHITE if hurt else theme.mix(SEAT_COLOURS[seat], theme.DIM, 0.5 * (pose == "helpless"))
+    colour = WHITE if hurt else theme.mix(SEAT_COLOURS[seat], theme.DIM, 0.5 * (pose == cues.HELPLESS))
     dark = theme.mix(SEAT_COLOURS[seat], theme.BACKGROUND, 0.5)
     x, y = hand = _along(angle, ahead, right)
 
@@ -139,7 +114,7 @@ def _stars(seat: int, turn: int) -> Iterator[Shape]:
 
 
 @layer("sparks {0}", glides=True)
-def _sparks(seat: int, age: int, heavy: bool) -> Iterator[Shape]:
+def _sparks(seat: int, age: int, heavy: int) -> Iterator[Shape]:
     reach = (14 if heavy else 8) * age + 8
     for ray in range(8):
         angle = (ray + 0.3) * math.tau / 8
@@ -155,49 +130,31 @@ def _word(seat: int, words: str, colour: str, ticks_left: int = 0) -> Iterator[S
 
 
 @layer("damage {0}", glides=True)
-def _damage(seat: int, amount: int, fading: bool) -> Iterator[Shape]:
-    colour = (GOLD if amount >= 50 else WHITE) + ("80" if fading else "")
+def _damage(seat: int, amount: int, fading: int) -> Iterator[Shape]:
+    colour = (GOLD if amount >= HEAVY_HIT else WHITE) + ("80" if fading else "")
     return theme.shadowed((0, 0), f"-{amount}", 16 + min(amount, 99) // 7, colour)
 
 
-def ground(me: Fighter, seat: int, look: Look | None, at: Point, own: bool) -> Iterator[Layer]:
-    now = me.clock
-    if look and look.range and (left := me.strikes_at + 1 - now) >= 0:
-        aim = _direction(me.aim_x, me.aim_y, AIMS) if look.width or not left else 0
-        aim -= 0 if look.width else aim % 10  # The slash of a circle needs no precision.
-        yield _zone(seat, look, left, aim, own).at(at)
-    if now < me.guard_until:
-        yield _aura(seat, GOLD if me.counter else ROLE_COLOURS["resistance"], BODY + 15).at(at)
-    elif now < me.slow_until:
-        yield _aura(seat, ICE, BODY + 7).at(at)
-
-
-def figure(me: Fighter, seat: int, look: Look | None, at: Point) -> Iterator[Layer]:
-    now, pose = me.clock, "ready"
-    if now < me.status_until or not me.hp:
-        pose = "helpless"
-    elif look and look.range and now <= me.strikes_at + 2:
-        pose = "winding" if now <= me.strikes_at else "striking"
-    elif now < me.guard_until:
-        pose = "guarding"
-    age = now - me.hit_at if me.hit_for else LINGER
-    yield _body(seat, _direction(me.facing_x, me.facing_y, FACINGS), pose, age == 1).at(at)
-    if pose == "helpless":
-        yield _stars(seat, now % 9).at(at)
-    if age <= 2:
-        yield _sparks(seat, age, me.hit_for >= 50).at(at)
-
-
-def callouts(me: Fighter, seat: int, look: Look | None, at: Point) -> Iterator[Layer]:
-    """Words go on the side away from the opponent, so that the two fighters' do not overlap."""
-    now, (x, y) = me.clock, at
-    outward = -1 if (me.line_y, me.line_x) > (0, 0) else 1
-    beside = (x, y + 38 * outward)
-    if now < me.status_until:
-        yield _word(seat, STATUS_NAMES[me.status], GOLD, me.status_until - now).at(beside)
-    elif me.resisted_at and now - me.resisted_at <= LINGER:
-        yield _word(seat, "RESISTED", ROLE_COLOURS["resistance"]).at(beside)
-    elif look and now <= me.free_at + 1 and (now > me.strikes_at or not look.range):
-        yield _word(seat, look.label, look.colour).at(beside)
-    if me.hit_for and (age := now - me.hit_at) <= LINGER:
-        yield _damage(seat, me.hit_for, age > LINGER - 2).at((x, y + (58 + 2.5 * age) * outward))
+def layer_for(looks: Looks, cue: Sequence[int]) -> Layer:
+    match cue:
+        case cues.ZONE | cues.OWN_ZONE as kind, seat, skill, left, aim:
+            return _zone(seat, looks[skill], left, aim, kind == cues.OWN_ZONE)
+        case cues.GUARDING, seat, counters, *_:
+            return _aura(seat, GOLD if counters else ROLE_COLOURS["resistance"], BODY + 15)
+        case cues.SLOWED, seat, *_:
+            return _aura(seat, ICE, BODY + 7)
+        case cues.BODY, seat, facing, pose, hurt:
+            return _body(seat, facing, pose, hurt)
+        case cues.STARS, seat, turn, *_:
+            return _stars(seat, turn)
+        case cues.SPARKS, seat, age, heavy, _:
+            return _sparks(seat, age, heavy)
+        case cues.STATUS, seat, status, ticks_left, _:
+            return _word(seat, STATUS_NAMES[status], GOLD, ticks_left)
+        case cues.RESISTED, seat, *_:
+            return _word(seat, "RESISTED", ROLE_COLOURS["resistance"])
+        case cues.SKILL, seat, skill, *_:
+            return _word(seat, looks[skill].label, looks[skill].colour)
+        case cues.DAMAGE, seat, amount, fading, _:
+            return _damage(seat, amount, fading)
+    raise ValueError(f"no layer has the cue {cue}")

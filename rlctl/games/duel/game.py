@@ -13,7 +13,7 @@ from rlctl.games.duel import layout
 from rlctl.games.duel.console import Console
 from rlctl.games.duel.controls import families
 from rlctl.games.duel.drawing import draw
-from rlctl.games.duel.figures import Look
+from rlctl.games.duel.figures import NO_LOOK, Look, Looks
 from rlctl.games.duel.observation import observe
 from rlctl.games.duel.rules import fill_masks, place_fighters, step_fighters
 from rlctl.games.duel.skills import PACKAGED_SKILLS, Skill, load_skills, skill_table
@@ -76,15 +76,16 @@ class Duel(Game):
         self._show(running)
 
     def scene(self, instance: int) -> Scene:
-        return draw(self.fighters[instance], self._looks, bool(self.terminated[instance]))
+        return draw(self.fighters[instance], self._table, self._looks, bool(self.terminated[instance]))
 
     def scene_for(self, instance: int, seat: int) -> Scene:
-        self._console = self._console or Console(self.fighters, self._table, families(self.skills), self._looks)
-        return self._console.scene(instance, seat, bool(self.terminated[instance]))
+        if not self._console:
+            self._console = Console(self.fighters, self._table, families(self.skills), self._looks, self.terminated)
+        return self._console.scene(instance, seat)
 
     @cached_property
-    def _looks(self) -> list[Look | None]:
-        return [None, *map(Look.of, self.skills)]
+    def _looks(self) -> Looks:
+        return NO_LOOK, *map(Look.of, self.skills)
 
     def _show(self, instances: Indices) -> None:
         if self._console:
