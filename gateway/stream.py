@@ -1,6 +1,7 @@
 """One client's stream of commands and frames, over gRPC or a WebSocket alike."""
 
 import asyncio
+import warnings
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
@@ -19,6 +20,8 @@ from .table import Table
 
 Receive = Callable[[], Awaitable[bytes | str | None]]  # A command, or its JSON. None once no more will come.
 Send = Callable[[bytes], Awaitable[None]]
+
+warnings.filterwarnings("ignore", module=json_format.__name__)  # They would be about a client's JSON.
 
 
 def _parse(message: bytes | str) -> pb.Command:
