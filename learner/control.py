@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -108,6 +109,7 @@ class Control(LearnerServicer):
 
     def Report(self, request: pb.Evaluation, context: Context) -> pb.Nothing:
         with _refusing(context):
+            _check_numbers(request.score, *request.figures.values())
             # A final score can be meant for the learner before this one, which died while it was finishing.
             if request.verdict != pb.Evaluation.FINAL or self._state.finishing:
                 self._state.keeper.take(request)
@@ -117,6 +119,7 @@ class Control(LearnerServicer):
         pool = self._state.pool
         with _refusing(context):
             for rank, leader in enumerate(request.leaders):
+                _check_numbers(leader.elo, leader.score)
                 if agent := pool and pool.read(leader.name):
                     self._state.keeper.keep_leader(leader, agent, highest=rank == 0)
         return pb.Nothing()
@@ -138,6 +141,11 @@ class Control(LearnerServicer):
             evaluator_address=self._roster.address_of("evaluator", caller.dialed),
             heartbeat_seconds=self._roster.heartbeat_seconds,
         )
+
+
+def _check_numbers(*numbers: float) -> None:
+    if not all(map(math.isfinite, numbers)):
+        raise RlctlError("a score or a rating is NaN or infinite")
 
 
 def _caller(context: Context) -> Caller:

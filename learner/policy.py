@@ -1,5 +1,7 @@
 """One policy in training."""
 
+import math
+
 import numpy as np
 import torch
 
@@ -33,9 +35,10 @@ class Policy:
     def publish(self) -> None:
         """Copy the weights out, so that other threads never see half an update."""
         weights = self.trainer.network.vector()
-        if not np.isfinite(weights).all():
+        if not (np.isfinite(weights).all() and math.isfinite(self.trainer.figures.get("loss", 0))):
             raise RlctlError(
-                "the loss became NaN or infinite; the last checkpoint is kept. Lower learner.learning_rate"
+                "the loss became NaN or infinite; the last checkpoint is kept. "
+                "Lower learner.learning_rate, or the size of the rewards"
             )
         self.weights: Floats = weights
         self._agent = self.trainer.average.vector(), self.steps

@@ -1,6 +1,7 @@
 """Who is in the run. Used from gRPC's threads."""
 
 import itertools
+import math
 import threading
 import time
 from collections import Counter
@@ -17,6 +18,7 @@ MIN_HEARTBEAT_SECONDS = 0.4
 SILENCE_SECONDS = 10.0  # Beyond three heartbeats.
 DOORS = {"replay": "data", "evaluator": "grpc"}  # Which of a service's addresses the others call.
 COUNTS = ("missed_ticks", "games", "unrolls", "score")
+MAX_COUNT = 2**40
 
 
 class Caller(NamedTuple):
@@ -48,8 +50,9 @@ class Roster:
     def hear(self, beat: pb.Beat, caller: Caller) -> None:
         member = beat.member
         for known, figures in ((self.counts, beat.counts), (self.gauges, beat.gauges)):
-            if not all(name in known and abs(figures[name]) < 2**63 for name in figures):
-                raise RlctlError("a heartbeat has a figure that is unknown, or is no number")
+            for name, amount in figures.items():
+                if name not in known or not (math.isfinite(amount) if name == "score" else 0 <= amount <= MAX_COUNT):
+                    raise RlctlError("a heartbeat has a figure that is unknown, or is out of range")
         if member.role in DOORS:
             self._doors[member.role] = caller, split(member.addresses.get(DOORS[member.role], ""))[1]
         with self._lock:

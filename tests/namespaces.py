@@ -1,7 +1,8 @@
-"""Several hosts on one machine: network namespaces joined by a virtual cable, with no route out."""
+"""Private hosts and disks: network namespaces joined by a virtual cable, with no route out, and small mounts."""
 
 import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 from harness import until
@@ -47,3 +48,15 @@ def two_machines():
                 machine.ip(words)
         until(lambda: "LOWER_UP" in machines[0].ip("link show cable"))
         yield machines
+
+
+@contextmanager
+def small_disk(folder, size):
+    """Yields the prefix of commands that see `folder` as a disk of that size, and the path by which others reach it."""
+    require("--mount")
+    folder.mkdir()
+    holder = ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs -o size={size} disk "$0" && echo && exec cat', folder]
+    with subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        prefix = ["nsenter", f"--mount=/proc/{process.pid}/ns/mnt", f"--wd=/proc/{process.pid}/cwd"]
+        yield prefix, Path(f"/proc/{process.pid}/root{folder}")

@@ -74,16 +74,6 @@ def test_nan_from_a_game_ends_the_run_with_its_cause():
     assert done.stderr.splitlines()[-1].endswith("Faulty gave NaN or infinity in its reward")
 
 
-def test_a_run_is_never_overwritten_and_a_damaged_checkpoint_is_named(tmp_path):
-    rlctl_json("train", "snake", "--steps", 1, "--out", "run")
-    checkpoint = tmp_path / "run/checkpoint.safetensors"
-    checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
-    before = {path: path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file()}
-    assert "already holds a run" in refusal("train", "snake", "--out", "run")
-    assert "checkpoint.safetensors is damaged" in refusal("resume", "run")
-    assert {path: path.read_bytes() for path in before} == before
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -1,0 +1,189 @@
+"""Malformed and oversized messages at every endpoint of a run. RLCTL_FUZZ_MESSAGES sets how many."""
+
+import os
+import random
+import socket
+import urllib.request
+from contextlib import ExitStack, closing, suppress
+
+import grpc
+import numpy as np
+import pytest
+import zmq
+from harness import service, sets, until
+
+import rlctl
+from rlctl.storage.run import RunFolder
+from rlctl.wire import MAX_MESSAGE_BYTES
+from rlctl.wire import control_pb2 as control
+from rlctl.wire import data_pb2 as data
+from rlctl.wire.addresses import split
+from rlctl.wire.client import credentials
+from rlctl.wire.sockets import USER
+
+MESSAGES = int(os.environ.get("RLCTL_FUZZ_MESSAGES", 2000))
+NAN = float("nan")
+ODD_TEXT = [
+    "",
+    "../../run.json",
+    "/etc/passwd",
+    "\0",
+    "x" * 5000,
+    "\u202e",
+    "1.2.3.4:99999",
+    "[",
+    "%s{}",
+    "nobody-00000",
+]
+ODD_NUMBERS = [NAN, float("inf"), -float("inf")]
+
+
+def metric(address, name):
+    with urllib.request.urlopen(f"http://{address}") as page:
+        return next(float(line.split()[1]) for line in page.read().decode().splitlines() if line.startswith(f"{name} "))
+
+
+def bad_requests(rng):
+    """By method: messages that parse, and that no service would send."""
+
+    def text():
+        return rng.choice(ODD_TEXT)
+
+    def number():
+        return rng.choice(ODD_NUMBERS)
+
+    def member():
+        sound = {"id": "stranger", "role": "replay", "version": rlctl.__version__}
+        flaw = rng.choice(
+            [{"role": text()}, {"version": text()}, {"addresses": {"data": text()}}, {"host": "x" * 5000}]
+        )
+        return control.Member(**sound | flaw)
+
+    actor = control.Member(id="stranger", role="actor", version=rlctl.__version__)
+    verdict = rng.choice([0, 1, 2, 3, 99])
+    person = {"id": "a", "game": "duel", "person": "b"} | rng.choice([{"id": ""}, {"outcome": 7}, {"score": number()}])
+    return {
+        "Describe": member(),
+        "Join": member(),
+        "Leave": member(),
+        "Heartbeat": rng.choice(
+            [
+                control.Beat(member=member()),
+                control.Beat(member=actor, counts={rng.choice(["games", text()]): number()}),
+                control.Beat(member=actor, gauges={rng.choice(["replay_size", text()]): number()}),
+                control.Beat(member=actor, counts={"missed_ticks": rng.choice([-1, 1e300])}),
+            ]
+        ),
+        "DrawOpponent": control.OpponentRequest(
+            policy=rng.choice(["balanced", text()]),
+            results=[{"name": rng.choice(["balanced-00000", text()]), "games": rng.choice([0, 9]), "points": number()}],
+        ),
+        "GetSnapshot": control.SnapshotName(name=text(), policy=text()),
+        "Report": control.Evaluation(verdict=verdict, snapshot={"agent": rng.randbytes(40)}, score=number()),
+        "KeepLeaders": control.Leaders(
+            leaders=[{"name": rng.choice(["balanced-00000", text()]), "policy": text(), "elo": NAN, "score": number()}]
+        ),
+        "RecordGames": control.PeoplesGames(games=[person]),
+    }
+
+
+def bad_frames(rng, plan):
+    rows = rng.randint(1, 8)
+    payload, columns = plan.layout.unroll(rows).allocate()
+    payload[:] = 0
+    unroll = data.Envelope(unroll={"rows": rows, "sequence": 1}).SerializeToString()
+    floats = [name for name, column in columns.items() if column.dtype.kind == "f"]
+    name, value = rng.choice(
+        [("stream", -1), ("stream", 2**30), ("action", 100), ("discount", 2), (rng.choice(floats), NAN)]
+    )
+    columns[name].reshape(-1)[rng.randrange(columns[name].size)] = value
+    weights = np.full(plan.algorithm.network().flat.numel(), NAN, np.float32) if rng.random() < 0.01 else np.zeros(3)
+    envelopes = [
+        {"unroll": {"rows": 2**32 - 1}},
+        {"policy": 2**31, "unroll": {"rows": rows}},
+        {"demand": {"windows": rng.choice([1, 2**32 - 1])}},
+        {"batch": {}},
+        {"credit": {}},
+        {},
+    ]
+    return rng.choice(
+        [
+            [unroll, payload.tobytes()],
+            [unroll, payload.tobytes()[: rng.randrange(payload.nbytes)]],
+            [unroll, rng.randbytes(payload.nbytes)],
+            [unroll] * rng.choice([1, 3, 9]),
+            [b"\xff" + rng.randbytes(20), payload.tobytes()],
+            [data.Envelope(weights={"updates": 5}).SerializeToString(), weights.tobytes()],
+            [data.Envelope(**rng.choice(envelopes)).SerializeToString(), rng.randbytes(rng.randrange(60))],
+        ]
+    )
+
+
+def dealer(stack, address, password):
+    context = zmq.Context()
+    stack.callback(context.destroy)
+    sender = context.socket(zmq.DEALER)
+    sender.linger, sender.sndtimeo = 0, 60_000
+    sender.plain_username, sender.plain_password = USER.encode(), password.encode()
+    sender.connect(f"tcp://{address}")
+    return sender
+
+
+def raw(address, content):
+    with suppress(OSError), closing(socket.create_connection(split(address), timeout=5)) as line:
+        line.sendall(content)
+
+
+@pytest.mark.timeout(180 + MESSAGES // 50)
+def test_bad_messages_crash_nothing_and_put_nothing_into_replay(training, background):
+    small = sets(network__width=16, network__memory=8, actor__games=32, replay__warmup=500, league__draw="prioritized")
+    run = training("duel", "--actors", 0, *small, *sets(evaluator__games=4, league__games=4))
+    before = run.status_when(lambda status: len(status["services"]) == 3)
+    folder, rng = RunFolder(run.run), random.Random(1)
+    plan, secret = folder.plan(), folder.secret_file.read_text()
+    replay = service(before, "replay")["addresses"]
+    doors = [address for each in before["services"] for address in each["addresses"].values()]
+    oversized = bytes(MAX_MESSAGE_BYTES + 1)
+    with ExitStack() as stack:
+        calls = {}
+        for role in ("Learner", "Evaluator"):
+            address = service(before, role.lower())["addresses"]["grpc"]
+            channel = stack.enter_context(grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]))
+            for method in control.DESCRIPTOR.services_by_name[role].methods:
+                calls[method.name] = channel.unary_unary(f"/rlctl.{role}/{method.name}")
+
+        def call(method, content, password=secret):
+            try:
+                calls[method](content, metadata=[credentials(password)], timeout=60)
+            except grpc.RpcError as error:
+                return error.code().name
+
+        for _ in range(MESSAGES // 10):
+            for method, request in rng.sample(sorted(bad_requests(rng).items(), key=lambda pair: pair[0]), 3):
+                assert call(method, request.SerializeToString()) != "UNKNOWN", (method, request)  # An exception's code.
+            assert call(rng.choice(list(calls)), b"\xff" + rng.randbytes(rng.randrange(200)), rng.choice([secret, "x"]))
+            openings = [
+                b"",
+                b"GET / HTTP/1.1\r\n",
+                b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
+                b"\xff" + bytes(8) + b"\x7f\x03",
+            ]
+            raw(rng.choice(doors), rng.choice(openings) + rng.randbytes(rng.choice([1, 100, 70_000])))
+        assert call("Report", oversized) == call("RecordGames", oversized) == "RESOURCE_EXHAUSTED"
+
+        dealer(stack, replay["data"], secret).send_multipart([b"", oversized])
+        with suppress(zmq.Again):  # It has been turned away already.
+            dealer(stack, replay["data"], "x").send_multipart(bad_frames(rng, plan), zmq.NOBLOCK)
+        sender = dealer(stack, replay["data"], secret)
+        for _ in range(MESSAGES // 2):
+            sender.send_multipart(bad_frames(rng, plan))
+        until(lambda: metric(replay["metrics"], "rlctl_replay_refused_messages_total") == MESSAGES // 2)
+
+    assert metric(replay["metrics"], "rlctl_replay_size") == 0
+    assert run.status()["services"] == before["services"]
+    assert not (run.run / "people.sqlite").exists()
+    assert np.isfinite(run.status()["best_score"] or 0)
+    actors = background("spawn-actors", "--n", 1, "--run", run.run)
+    run.training()
+    run.process.terminate()
+    assert "restarting" not in run.finish()[1] + actors.finish()[1]
