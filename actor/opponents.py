@@ -76,6 +76,7 @@ class Opponents:
 
     def _load(self, index: int, results: list[pb.Record]) -> None:
         plan, snapshot = self._plan, self._draw(results)
-        player = plan.algorithm.explorer(AgentFile.from_bytes(snapshot.agent).network, plan.slots)
+        agent = AgentFile.from_bytes(snapshot.agent).with_module(plan.config.network.module)
+        player = plan.algorithm.explorer(agent.network, plan.slots)
         self._players[index : index + 1] = [with_latency(player, plan.spec, plan.latency_ms)]
         self._guests[index], self._newest = _Guest(pb.Record(name=snapshot.name)), index

@@ -23,7 +23,8 @@ ASK_AGAIN_SECONDS = 1.0  # A request is lost if the replay server restarts.
 def serve(target: Target, interrupt: Interrupt, metrics: str | None = None, realtime: bool = False) -> None:
     torch.set_num_threads(1)
     with ExitStack() as stack:
-        member = stack.enter_context(closing(Membership("actor", target, interrupt).join()))
+        (member := Membership("actor", target, interrupt)).plan.check_code()
+        stack.enter_context(closing(member.join()))
         plan, rng = member.plan, np.random.default_rng(member.seed)
         watchdog = stack.enter_context(closing(Watchdog(plan.config.actor.hang_seconds)))
         clock = WallClock(plan.tick_seconds()) if realtime or plan.config.realtime else None

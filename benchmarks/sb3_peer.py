@@ -1,7 +1,7 @@
 """Stable-Baselines3 with RL Zoo's tuned settings, until a greedy mean over 100 games reaches a target.
 
-Runs in the peers' own environment: `python sb3_peer.py GAME TARGET SEED SECONDS`. Prints its training time as JSON.
-Start-up and evaluation are not counted against it.
+Runs in the peers' own environment: `python sb3_peer.py GAME TARGET SEED SECONDS [ALGORITHM]`. Prints its training time
+as JSON: that of its one thread, so that other work on the machine, start-up and evaluation are not counted against it.
 """
 
 import json
@@ -10,15 +10,31 @@ import time
 from typing import Any
 
 import torch
-from stable_baselines3 import DQN, PPO
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 
 EVALUATE_EVERY = 1024  # Steps.
 
 
-def tuned(game: str, seed: int) -> tuple[Any, int]:
+def tuned_lander(game: str, seed: int, algorithm: str) -> tuple[Any, int]:
+    settings: dict[str, Any]
+    if algorithm == "ppo":
+        settings = {"n_steps": 1024, "batch_size": 64, "gae_lambda": 0.98, "gamma": 0.999, "n_epochs": 4}
+        return PPO("MlpPolicy", make_vec_env(game, 16, seed), seed=seed, ent_coef=0.01, **settings), 1_000_000
+    if algorithm == "a2c":
+        settings = {"gamma": 0.995, "n_steps": 5, "learning_rate": lambda left: 0.00083 * left, "ent_coef": 0.00001}
+        return A2C("MlpPolicy", make_vec_env(game, 8, seed), seed=seed, **settings), 200_000
+    settings = {"learning_rate": 6.3e-4, "batch_size": 128, "buffer_size": 50_000, "learning_starts": 0, "gamma": 0.99}
+    settings |= {"target_update_interval": 250, "train_freq": 4, "gradient_steps": -1}
+    settings |= {"exploration_fraction": 0.12, "exploration_final_eps": 0.1, "policy_kwargs": {"net_arch": [256, 256]}}
+    return DQN("MlpPolicy", make_vec_env(game, 1, seed), seed=seed, **settings), 100_000
+
+
+def tuned(game: str, seed: int, algorithm: str) -> tuple[Any, int]:
     """The model, and the steps over which its schedules run."""
+    if game == "LunarLander-v3":
+        return tuned_lander(game, seed, algorithm)
     if game == "CartPole-v1":
         settings: dict[str, Any] = {"n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98, "n_epochs": 20}
         settings |= {"learning_rate": lambda left: 1e-3 * left, "clip_range": lambda left: 0.2 * left}
@@ -29,24 +45,25 @@ def tuned(game: str, seed: int) -> tuple[Any, int]:
     return DQN("MlpPolicy", make_vec_env(game, 1, seed), seed=seed, **settings), 120_000
 
 
-def main(game: str, target: float, seed: int, limit: float) -> None:
+def main(game: str, target: float, seed: int, limit: float, algorithm: str = "") -> None:
     torch.set_num_threads(1)  # Its fastest setting for networks this small.
-    model, steps = tuned(game, seed)
+    model, steps = tuned(game, seed, algorithm)
+    every = max(EVALUATE_EVERY * (1 + (game == "LunarLander-v3")), getattr(model, "n_steps", 0) * model.n_envs)
     judge = make_vec_env(game, 10, seed + 1000)
-    started, reached = time.monotonic(), False
+    started, reached = time.process_time(), False
 
     def go_on(*_: Any) -> bool:
         nonlocal started, reached
-        now = time.monotonic()
-        if model.num_timesteps % EVALUATE_EVERY == 0:
+        now = time.process_time()
+        if model.num_timesteps % every == 0:
             promising = evaluate_policy(model, judge, 10)[0] >= target - 0.1 * abs(target)
             reached = bool(promising and evaluate_policy(model, judge, 100)[0] >= target)
-            started += time.monotonic() - now
-        return not reached and time.monotonic() - started < limit
+            started += time.process_time() - now
+        return not reached and time.process_time() - started < limit
 
     model.learn(steps, callback=go_on)
-    print(json.dumps({"reached": reached, "seconds": time.monotonic() - started, "steps": model.num_timesteps}))
+    print(json.dumps({"reached": reached, "seconds": time.process_time() - started, "steps": model.num_timesteps}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], float(sys.argv[2]), int(sys.argv[3]), float(sys.argv[4]))
+    main(sys.argv[1], float(sys.argv[2]), int(sys.argv[3]), float(sys.argv[4]), *sys.argv[5:])

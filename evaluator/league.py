@@ -49,7 +49,7 @@ class League:
 
     def _ranked(self) -> list[pb.PoolEntry]:
         rated = [entry for entry in self._session.standing.pool if entry.name in self._ratings]
-        return sorted(rated, key=lambda entry: -self._ratings[entry.name].elo)
+        return sorted(rated, key=lambda entry: (-round(self._ratings[entry.name].elo, 3), -entry.seconds))
 
     def _leaders(self) -> dict[str, str]:
         return {entry.policy: entry.name for entry in reversed(self._ranked())}

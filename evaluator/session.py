@@ -50,7 +50,8 @@ class Session:
     def maker(self, who: pb.Snapshot | str) -> matches.PlayerMaker:
         if isinstance(who, str):
             return configured(self.plan, who)
-        plan, entrant = self.plan, Entrant(who.name, AgentFile.from_bytes(who.agent))
+        plan = self.plan
+        entrant = Entrant(who.name, AgentFile.from_bytes(who.agent).with_module(plan.config.network.module))
         return entrant.maker(plan.spec.name, plan.latency_ms, Terms(simulations=plan.config.league.simulations))
 
     def fresh_seed(self) -> list[int]:

@@ -30,7 +30,7 @@ class Offer:
         self.table, self.spec = games.inspect(table)
         self.run = run
         self.name = _public(self.spec.name)
-        self.about = games.BUILT_IN.get(self.name, "A Gymnasium game")
+        self.about = games.BUILT_IN.get(self.name, "The host's own game")
         module = games.built_in(self.name)
         usual = module.Options().model_dump(mode="json") if module else {}
         changed = [f"{k}={_public(v)}" for k, v in sorted(games.options_of(self.table).items()) if usual.get(k) != v]
@@ -108,11 +108,12 @@ def _named_by_host(vs: str) -> tuple[Entrant | None, Path | None, str]:
     if RunFolder(path).manifest.exists():
         return None, path, f"{PREFIX}best"
     if not path.is_file():
-        return (Entrant(vs), None, "") if vs.startswith(ENGINE) else (None, None, vs)
+        is_program = vs.startswith(ENGINE) or (Entrant(vs).is_users_script and not vs.startswith((PREFIX, "file:")))
+        return (Entrant(vs), None, "") if is_program else (None, None, vs)
     entrant, run = Entrant.find(vs), RunFolder(path.resolve().parent.parent)
     # An agent file never runs the code that it names, as its run would.
     if path.resolve() in (run.agent(path.stem), run.snapshot(path.stem)) and run.manifest.exists():  # noqa: SIM102
-        if not games.names_code(run.plan().spec.name):
+        if not games.names_code((plan := run.plan()).spec.name) and not plan.config.network.module:
             return None, run.path, PREFIX + path.stem
     return entrant, None, ""
 
@@ -138,6 +139,6 @@ def offers(target: Target | None, hosting: Hosting) -> dict[str, Offer]:
     first.refresh()
     if first.spec.seats > 1 or hosting.vs:
         best = f"{PREFIX}best" if f"{PREFIX}best" in first.opponents else ""
-        first.default = first.resolve(first.invite(guest) if guest else default or best)
+        first.default = first.resolve(first.invite(guest.with_module(hosting.settings)) if guest else default or best)
     others = [] if hosting.private else [game for game in games.BUILT_IN if game != first.name]
     return {first.name: first} | {game: Offer({"name": game}, Hosting()) for game in others}

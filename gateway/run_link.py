@@ -22,10 +22,6 @@ from .opponents import RUN, SNAPSHOT, Opponent
 PREFIX, NEWEST = "run:", "newest"
 
 
-def _read(path: Path) -> Entrant:
-    return Entrant(path.stem, AgentFile.read(path))
-
-
 class RunLink:
     """Unlike the other services, a gateway outlives its run's training, and rejoins when that is resumed."""
 
@@ -69,13 +65,18 @@ class RunLink:
         for path in sorted(self.folder.agent("best").parent.glob("*.safetensors")):
             with suppress(RlctlError, OSError):
                 rating, is_style = elo.get(FORMAT.peek(path).get("snapshot")), path.stem in config.styles
-                yield Opponent(PREFIX + path.stem, RUN, "The run's", partial(_read, path), rating, is_style=is_style)
+                yield Opponent(
+                    PREFIX + path.stem, RUN, "The run's", partial(self._read, path), rating, is_style=is_style
+                )
         for path in sorted(self.folder.pool.glob("*.safetensors")):
-            yield Opponent(PREFIX + path.stem, SNAPSHOT, "From the pool", partial(_read, path), elo.get(path.stem))
+            yield Opponent(PREFIX + path.stem, SNAPSHOT, "From the pool", partial(self._read, path), elo.get(path.stem))
+
+    def _read(self, path: Path) -> Entrant:
+        return Entrant(path.stem, AgentFile.read(path).with_module(self.plan.config.network.module))
 
     def _newest(self, policy: str) -> Entrant:
         snapshot = self._learner.call("GetSnapshot", pb.SnapshotName(name="latest", policy=policy))
-        return Entrant(NEWEST, AgentFile.from_bytes(snapshot.agent))
+        return Entrant(NEWEST, AgentFile.from_bytes(snapshot.agent).with_module(self.plan.config.network.module))
 
     def hand_in(self, games: Sequence[pb.PersonsGame]) -> bool:
         """Whether an evaluator took them."""

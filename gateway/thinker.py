@@ -1,5 +1,6 @@
 """A process in which opponents think: a thread for each game, so that a quick reply need not wait for a slow one."""
 
+import json
 import os
 import shutil
 import sys
@@ -43,9 +44,12 @@ class Thinker(ThinkerServicer):
             context.abort(grpc.StatusCode.ABORTED, repr(error))
 
     def _moves(self, seat: pb.Seat, views: Iterator[pb.View]) -> Iterator[pb.Move]:
-        spec, slots = GameSpec.model_validate_json(seat.spec_json), np.array([seat.number])
+        spec = GameSpec.model_validate_json(seat.spec_json).made_from(json.loads(seat.game_json))
+        slots = np.array([seat.number])
         with self._making:
-            entrant = Entrant(seat.player, AgentFile.from_bytes(seat.agent) if seat.agent else None)
+            entrant = Entrant(
+                seat.player, AgentFile.from_bytes(seat.agent).with_module(seat.module) if seat.agent else None
+            )
             player = entrant.maker(spec.name, 0, Terms(seat.seconds or None, seat.simulations or None))(
                 spec, spec.seats
             )
@@ -64,6 +68,7 @@ class Thinker(ThinkerServicer):
 
 def main(address: str, most_games: str) -> None:
     threads = ThreadPoolExecutor(2 * int(most_games))  # A game that has been left may still be finishing a search.
+    sys.path.append("")  # As the command does, for a user's own modules.
     os.nice(NICENESS)
     if sys.platform == "linux":  # Unlike a nice one, a core that runs such a process counts as free for a tick.
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

@@ -1,6 +1,7 @@
 """Opponents in games with no clock think in other processes, at low priority, so that no search delays a tick."""
 
 import asyncio
+import json
 import os
 import shutil
 import subprocess
@@ -113,12 +114,14 @@ class Thinkers:
     def seat(self, rival: Rival, spec: GameSpec, seat: int) -> Mind:
         entrant, terms = rival.entrant, rival.opponent.terms
         request = pb.Seat(
-            player=entrant.name,
+            player=entrant.lasting_name,
             agent=entrant.agent.to_bytes() if entrant.agent else None,
             spec_json=spec.model_dump_json(),
             seconds=terms.seconds,
             simulations=terms.simulations,
             number=seat,
+            game_json=json.dumps(spec.table),
+            module=entrant.agent.module if entrant.agent else None,
         )
         return Mind(self, request)
 

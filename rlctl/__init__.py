@@ -7,13 +7,15 @@ from rlctl.errors import RlctlError
 if TYPE_CHECKING:
     from rlctl.agent import load
     from rlctl.envs import make_env
+    from rlctl.games.base import Game, GameSpec, Head
     from rlctl.launch.training import resume, train
 
 __version__ = "0.1.0"
-__all__ = ["RlctlError", "load", "make_env", "resume", "train"]
+__all__ = ["Game", "GameSpec", "Head", "RlctlError", "load", "make_env", "resume", "train"]
 
 _HOMES = {"load": "rlctl.agent", "resume": "rlctl.launch.training", "train": "rlctl.launch.training"}
 _HOMES["make_env"] = "rlctl.envs"
+_HOMES |= dict.fromkeys(["Game", "GameSpec", "Head"], "rlctl.games.base")
 
 
 def __getattr__(name: str) -> Any:

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from rlctl import games, own_code
 from rlctl.arrays import Array, draw_seeds
+from rlctl.config.layers import Table
 from rlctl.errors import RlctlError
 from rlctl.games import spaces
+from rlctl.games.actions import Actions
 from rlctl.players.base import View
 from rlctl.players.named import find_agent
 from rlctl.storage.agent import AgentFile
@@ -16,41 +19,65 @@ from rlctl.storage.agent import AgentFile
 class Agent:
     """Plays one seat of one game, in the game's own observation and action spaces."""
 
-    def __init__(self, file: AgentFile) -> None:
+    def __init__(self, file: AgentFile, game: Table | None = None) -> None:
+        """`game` is what a search may make copies of, if the game is not built in."""
         self.spec = spec = file.info.spec
-        self._player = file.player(spec, slots=1)
+        self._player = file.player(spec.made_from(game), slots=1)
         self._view = View(
             slots=np.zeros(1, np.int64),
             observation=np.zeros((1, *spec.observation_shape), spec.observation_dtype),
             mask=np.ones((1, spec.choices), np.bool_),
             acting=np.ones((1, len(spec.heads)), np.bool_),
         )
-        self._head_starts = np.cumsum([0, *(head.size for head in spec.heads[:-1])])
+        self._actions = Actions(spec)
         self._space = spec.observation_space or {"kind": "numbers"}
         self.reset()
 
-    def reset(self, seed: int | None = None) -> None:
-        """Call at the start of each game."""
+    def reset(self, seed: int | None = None, seat: int | None = None) -> None:
+        """Call at the start of each game. `seat` is needed only if it was shown one that observations do not tell."""
+        if seat not in (None, *range(self.spec.seats)):
+            raise RlctlError(f"{self.spec.name} has no seat {seat!r}; they are numbered from 0")
+        self._seats = list(range(self.spec.seats)) if seat is None and self._space["kind"] == "by seat" else [seat or 0]
         self._player.reset(self._view.slots, draw_seeds(np.random.default_rng(seed), 1))
 
     def act(self, observation: Any, mask: Any = None) -> int | Array:
         """The action for `observation`; an array if it has several heads. `mask` is true for each legal action."""
-        view = self._view
+        view, actions = self._view, self._actions
         if mask is None:
             mask = spaces.mask_in(observation)
-        try:
-            spaces.encode(self._space, observation, view.observation.reshape(-1))
-            view.mask[0] = True if mask is None else np.asarray(mask).reshape(view.mask.shape[1])
-        except (ValueError, TypeError, LookupError) as error:
-            raise RlctlError(f"that is not an observation and mask of {self.spec.name}: {error}") from None
-        if mask is not None and not view.mask.any():
+        if len(self._seats) > 1:
+            self._seats = [seat for seat in self._seats if not self._show(observation, mask, seat)] or self._seats[:1]
+        if len(self._seats) > 1:
+            raise RlctlError(f"an agent of {self.spec.name} must be told its seat: call reset(seat=0) or reset(seat=1)")
+        if error := self._show(observation, mask, self._seats[0]):
+            raise RlctlError(f"that is not an observation and mask of {self.spec.name}: {error}")
+        several = len(self.spec.heads) > 1 and not self.spec.action_space
+        if not view.mask.any() or (not several and actions.stuck(view.mask[0])):
             raise RlctlError("the mask allows no action")
-        if len(self.spec.heads) > 1:  # As in training, a head with one legal option has no choice to make.
-            view.acting[0] = np.add.reduceat(view.mask[0], self._head_starts) > 1
-        action: Array = self._player.act(view).action[0]
-        return int(action[0]) + self.spec.action_start if len(action) == 1 else action
+        if several:  # As in training, a head with one legal option has no choice to make.
+            view.acting[0] = np.add.reduceat(view.mask[0], actions.places[:-1]) > 1
+        return actions.own(self._player.act(view).action[0].tolist())
+
+    def _show(self, observation: Any, mask: Any, seat: int) -> Exception | None:
+        keys = [part.get("key") for part in spaces.seat_part(self._space, seat)[1].get("parts", ())]
+        if keys == ["action_mask", "observation"] and mask is not None and spaces.mask_in(observation) is None:
+            observation = {"action_mask": mask, "observation": observation}
+        try:
+            spaces.encode(self._space, observation, self._view.observation.reshape(-1), seat)
+            self._actions.read_mask(mask, seat, self._view.mask[0])
+        except (ValueError, TypeError, LookupError) as error:
+            return error
+        return None
 
 
-def load(path: str | PathLike[str], game: str | None = None) -> Agent:
-    """Load an agent file, a run folder's best agent, or a shipped agent: `game`'s, if several have that name."""
-    return Agent(find_agent(str(path), game)[0])
+def load(path: str | PathLike[str], game: str | None = None, network: str | None = None) -> Agent:
+    """Load an agent file, a run folder's best agent, or a shipped agent: `game`'s, if several have that name.
+
+    A file never runs the code that it names. So name your own `network`, and your own `game` if the agent is to search.
+    """
+    file, run = find_agent(str(path), game)
+    table = run.plan().config.game if run else file.info.game
+    if game:
+        table = table | {"name": games.canonical_name(game)}
+    usable = not games.built_in(table["name"]) and (run or game or not games.names_code(table["name"]))
+    return Agent(file.with_module(own_code.lasting(network or "")), table if usable else None)

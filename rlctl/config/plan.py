@@ -1,19 +1,20 @@
 """A config together with its game's spec: all that a service needs to do its part of a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import psutil
 
-from rlctl import algorithms, games
+from rlctl import algorithms, games, own_code
 from rlctl.algorithms.base import Algorithm
 from rlctl.arrays import Floats
 from rlctl.config.base import BadSetting
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError, suggest
+from rlctl.games import grid
 from rlctl.games.base import Game, GameSpec
 from rlctl.players.taught import ADVICE
 from rlctl.wire import MAX_MESSAGE_BYTES
@@ -27,16 +28,34 @@ DEFAULT_REPLAY_BYTES = 2**30
 class Plan:
     config: Config
     spec: GameSpec
+    code: dict[str, own_code.Digests] = field(default_factory=dict)  # Of each file or module that the config names.
+
+    def __post_init__(self) -> None:
+        if not games.built_in(self.spec.name):
+            object.__setattr__(self, "spec", self.spec.made_from(self.config.game))
 
     @classmethod
     def parse(cls, data: Mapping[str, Any]) -> "Plan":
-        return cls(Config.parse(data["config"]), GameSpec.parse(data["spec"]))
+        return cls(Config.parse(data["config"]), GameSpec.parse(data["spec"]), data.get("code", {}))
 
     def as_data(self) -> dict[str, Any]:
-        return {"config": self.config.model_dump(mode="json"), "spec": self.spec.model_dump(mode="json")}
+        parts = {"config": self.config.model_dump(mode="json"), "spec": self.spec.model_dump(mode="json")}
+        return parts | {"code": self.code}
+
+    def check_code(self) -> None:
+        """Before this process first runs the user's code, that it is what the run began with."""
+        _ = self._code_checked
+
+    @cached_property
+    def _code_checked(self) -> bool:
+        for source, digests in self.code.items():
+            own_code.check(source, digests)
+        return True
 
     @cached_property
     def algorithm(self) -> Algorithm:
+        if self.config.network.module:
+            self.check_code()
         return algorithms.make(self.config.algo, self.config.network, self.spec)
 
     @cached_property
@@ -62,12 +81,24 @@ class Plan:
         return self.config.actor.unroll_rows + 2 * self.slots
 
     def make_game(self, count: int) -> Game:
+        self.check_code()
         game = games.make(self.config.game, count)
-        if game.spec != self.spec:
+        if not game.spec.is_game_of(self.spec):
             raise RlctlError(
                 f"{self.spec.name} has other spaces or rules than when this run began; start a new run with --from"
             )
         return game
+
+    def _check_network(self) -> None:
+        network = self.config.network
+        if network.module and network.convolutions:
+            raise RlctlError("network.module takes the place of the convolutions: set network.convolutions to 0")
+        if network.convolutions:
+            grid.needed(self.spec)
+        if network.module and not any(
+            name.endswith("eyes.own") for name, _ in self.algorithm.network().named_modules()
+        ):
+            raise RlctlError(f"{self.config.algo['name']} has no place for a network.module in {self.spec.name}")
 
     def _check_curriculum(self) -> None:
         for option, schedule in self.config.curriculum.items():
@@ -103,6 +134,7 @@ class Plan:
 
         config, replay = self.config, self.config.replay
         self.algorithm.check_game()
+        self._check_network()
         self._check_curriculum()
         if config.teacher and all(column.name != ADVICE for column in self.layout.columns):
             raise RlctlError(f"{config.algo['name']} cannot learn from a teacher")
@@ -130,4 +162,6 @@ class Plan:
         ):
             if size > MAX_MESSAGE_BYTES:
                 raise RlctlError(f"a message would take {size >> 20:,} MiB, and the limit is 256: lower {keys}")
-        return Plan(config.model_copy(update={"replay": replay.model_copy(update={"capacity": capacity})}), self.spec)
+        return replace(
+            self, config=config.model_copy(update={"replay": replay.model_copy(update={"capacity": capacity})})
+        )

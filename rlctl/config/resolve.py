@@ -3,14 +3,16 @@
 import json
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rlctl import algorithms, games
+from rlctl import algorithms, games, own_code
 from rlctl.config.base import BadSetting
 from rlctl.config.layers import Table, from_keys, merge, preset_called, preset_names, read_file, read_preset
 from rlctl.config.plan import Plan
 from rlctl.config.schema import Config
+from rlctl.config.suited import Kind
 from rlctl.errors import RlctlError
 from rlctl.players.named import Entrant, configured, find_agent
 from rlctl.storage.agent import AgentFile
@@ -24,6 +26,7 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     From weakest to strongest: the algorithm's defaults, the game's own preset, a named preset, what the agent to
     `start` from hands down, the file, and `settings`.
     """
+    own_code.forget_files()
     preset, chosen = _layers(target, settings)
     inherited = start.inheritance() if start else {}
     if inherited and "name" in preset.get("algo", {}):
@@ -31,7 +34,7 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     if start and _game_name(preset, chosen).lower() == start.info.spec.name:
         inherited["game"] = start.info.spec.binding_options
     try:
-        plan = _complete(merge(preset, inherited, chosen), _folder(target))
+        plan = _complete(merge(preset, inherited, chosen), _folder(target), start)
     except BadSetting as error:
         if _is_file(target) and not _has(from_keys(settings), error.key):
             raise RlctlError(f"{target}: {error}") from None
@@ -75,32 +78,51 @@ def _has(table: Table, key: str) -> bool:
     return first in table and (not rest or not isinstance(table[first], dict) or _has(table[first], rest))
 
 
-def _complete(chosen: Table, folder: Path) -> Plan:
+def _complete(chosen: Table, folder: Path, start: AgentFile | None) -> Plan:
     if "name" not in chosen.get("game", {}):
         raise BadSetting("game.name", 'game.name is missing; add a line such as game = "snake"')
     game = games.canonical_name(str(chosen["game"]["name"]), folder)
     tuned = read_preset(game) if game in preset_names() else {}
+    module = chosen.get("network", {}).get("module") if isinstance(chosen.get("network"), dict) else None
+    suited = None if tuned or games.built_in(game) else Kind.of(_plain(chosen["game"] | {"name": game}))
     usual = tuned.get("algo", {}).get("name", DEFAULT_ALGORITHM)
-    algo = str(chosen.get("algo", {}).get("name", usual)).lower()
+    algo = str(chosen.get("algo", {}).get("name") or (suited.algorithm if suited else usual)).lower()
     kind = algorithms.find(algo)
-    if kind is not algorithms.find(usual):
+    if suited:
+        tuned = suited.settings(algo, own_network=bool(module))
+    elif kind is not algorithms.find(usual):
         # A game's preset for another algorithm is named GAME-ALGORITHM. Double DQN takes that of DQN.
         other = f"{game}-{'dqn' if algo == 'ddqn' else algo}"
         tuned = read_preset(other) if other in preset_names() else {"game": tuned.get("game", {})}
     names = {"game": {"name": game}, "algo": {"name": algo}}
+    names |= {"network": {"module": own_code.lasting(module, folder)}} if isinstance(module, str) else {}
     config = Config.parse(merge({"seed": secrets.randbelow(2**31)}, kind.defaults, tuned, chosen, names))
-    try:
-        json.dumps(config.game, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise RlctlError(f"a game's options must be plain data: {error}") from None
-    game_table, spec = games.inspect(config.game)
+    game_table, spec = games.inspect(_plain(config.game))
+    if start and spec.observation_space:  # Its network may have been made to scale what the game now calls scaled.
+        spec = spec.model_copy(update={"observation_scaled": start.info.spec.observation_scaled})
     algorithm = kind(config.algo, config.network, spec)
     plan = Plan(config.model_copy(update={"game": game_table, "algo": algorithm.settings.model_dump()}), spec)
-    return _with_players_found(plan.sized_and_checked())
+    return _with_code_noted(_with_players_found(plan.sized_and_checked(), folder))
 
 
-def _with_players_found(plan: Plan) -> Plan:
+def _plain(game: Table) -> Table:
+    try:
+        json.dumps(game, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise RlctlError(f"a game's options must be plain data: {error}") from None
+    return game
+
+
+def _with_code_noted(plan: Plan) -> Plan:
+    config = plan.config
+    names = (plan.spec.name, config.network.module, config.teacher, config.league.anchor, *config.league.opponents)
+    sources = filter(own_code.is_source, map(own_code.source_of, names))
+    return replace(plan, code={source: own_code.digests(source) for source in sources})
+
+
+def _with_players_found(plan: Plan, folder: Path) -> Plan:
     def found(name: str) -> str:
+        name = own_code.lasting(name, folder)
         configured(plan, name)(plan.spec, 1)
         return Entrant.in_config(name, plan.spec.name).lasting_name
 

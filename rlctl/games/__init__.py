@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from rlctl import own_code
 from rlctl.errors import RlctlError
 from rlctl.games.base import Game, GameSpec
 
@@ -52,9 +53,8 @@ def canonical_name(name: str, folder: Path = Path()) -> str:
     if name.lower() in BUILT_IN:
         return name.lower()
     if names_code(name):
-        source, _, function = name.rpartition(":")
-        return f"{(folder / Path(source).expanduser()).resolve()}:{function}" if source.endswith(".py") else name
-    from rlctl.games.gym_sources import registered_id
+        return own_code.lasting(name, folder)
+    from rlctl.games.sources import registered_id
 
     return registered_id(name, also_known=BUILT_IN)
 
@@ -67,9 +67,11 @@ def make(table: Mapping[str, Any], count: int) -> Game:
     if module := built_in(table["name"]):
         game: Game = module.make(count, module.Options.parse(options_of(table), "game."))
         return game
-    from rlctl.games import gym_adapter
+    from rlctl.games import adapters
 
-    return gym_adapter.make(table["name"], options_of(table), count)
+    game = adapters.make(table["name"], options_of(table), count)
+    game.spec = game.spec.made_from(table)
+    return game
 
 
 def inspect(table: Mapping[str, Any]) -> tuple[dict[str, Any], GameSpec]:
@@ -77,4 +79,8 @@ def inspect(table: Mapping[str, Any]) -> tuple[dict[str, Any], GameSpec]:
     module = built_in(table["name"])
     defaults = module.Options.parse(options_of(table), "game.").model_dump(mode="json") if module else {}
     with closing(make(table, 1)) as game:
+        if own_code.is_name(table["name"]):
+            from rlctl.games.adapters import try_out
+
+            try_out(game)
         return {**table, **defaults}, game.spec

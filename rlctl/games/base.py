@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.config.base import Settings
-from rlctl.errors import RlctlError
+from rlctl.games import spaces
 from rlctl.scene import Scene
 
 
@@ -40,9 +40,20 @@ class GameSpec(Settings):
     rules: dict[str, Any] = Field(default_factory=dict)  # Public knowledge that the game's scripted players use.
     observation_space: dict[str, Any] | None = None  # An adapted or discrete game's; see `rlctl.games.spaces`.
     action_start: int = 0  # What an adapted game calls action 0.
+    action_space: dict[str, Any] | None = None  # Where its actions take more to describe; see `rlctl.games.actions`.
     # Observations are [planes, n, n], an action is a cell, and turning or mirroring the board changes nothing.
     square_board: bool = False
     seat_at: int | None = None  # Where a flat observation holds its seat's number.
+    _table: dict[str, Any] | None = PrivateAttr(None)
+
+    @property
+    def table(self) -> dict[str, Any] | None:
+        """What makes a game that is not built in, if the user has named it. It is never stored: it may name code."""
+        return self._table
+
+    def made_from(self, table: Mapping[str, Any] | None) -> "GameSpec":
+        (spec := self.model_copy())._table = None if table is None else dict(table)
+        return spec
 
     @property
     def choices(self) -> int:
@@ -55,8 +66,14 @@ class GameSpec(Settings):
 
     def has_spaces_of(self, other: "GameSpec") -> bool:
         """Whether an agent for one game can play the other."""
-        same = ("seats", "heads", "observation_shape", "observation_space", "action_start")
-        return all(getattr(self, name) == getattr(other, name) for name in same)
+        same = ("seats", "heads", "observation_shape", "observation_space", "action_start", "action_space")
+        return all(spaces.agree(getattr(self, name), getattr(other, name)) for name in same)
+
+    def is_game_of(self, stored: "GameSpec") -> bool:
+        """Whether a run that began with that spec can go on. An adapter's ways may have changed."""
+        free = {"observation_space", "observation_dtype", "observation_scaled"} if self.observation_space else set()
+        free |= set() if stored.signals else {"signals"}
+        return self.has_spaces_of(stored) and self.model_dump(exclude=free) == stored.model_dump(exclude=free)
 
     @property
     def binding_options(self) -> dict[str, Any]:
@@ -72,6 +89,7 @@ class Game(ABC):
     """
 
     adjustable: ClassVar[frozenset[str]] = frozenset()  # The options in which the instances of one batch may differ.
+    shared: ClassVar[tuple[str, ...]] = ()  # Attributes that hold no state, so that a search need not copy them.
 
     def __init__(self, spec: GameSpec, count: int) -> None:
         self.spec = spec
@@ -113,13 +131,26 @@ class Game(ABC):
         """The moves so far, in a game that keeps them."""
         return []
 
+    def picture(self, instance: int, seat: int) -> Scene:
+        """The main part of the scene, for a game that leaves the rest to rlctl. By default, the seat's observation."""
+        from rlctl.games import plain_scene
+
+        return plain_scene.observed(self, instance, seat)
+
     def scene(self, instance: int) -> Scene:
         """How an instance looks now."""
-        raise RlctlError(f"{self.spec.name} cannot be drawn")
+        from rlctl.games import plain_scene
+
+        return plain_scene.framed(self, instance, self.picture(instance, 0))
 
     def scene_for(self, instance: int, seat: int) -> Scene:
         """How it looks to a person who plays `seat`: with their controls, and with nothing that is hidden from them."""
-        return self.scene(instance)
+        from rlctl.games import plain_scene
+
+        if type(self).scene is not Game.scene:
+            return self.scene(instance)
+        scene = plain_scene.framed(self, instance, self.picture(instance, seat))
+        return plain_scene.with_controls(scene, self.spec, self.mask[instance, seat])
 
     def close(self) -> None:  # noqa: B027
         """Release whatever the game holds outside Python."""

@@ -1,7 +1,6 @@
 """Gymnasium environments as Games."""
 
-from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -10,94 +9,47 @@ from pydantic import Field
 
 from rlctl.arrays import Array, Indices, Seeds
 from rlctl.config.base import Settings
-from rlctl.errors import RlctlError
-from rlctl.games import gym_scene, spaces
-from rlctl.games.base import Game, GameSpec, Head
-from rlctl.games.gym_sources import Env, make_env, make_native_vector
-from rlctl.scene import Scene
+from rlctl.games.adapted import FALLBACK_STEP_LIMIT, Adapted, Options, env_seeds, make_spec
+from rlctl.games.base import Game, GameSpec
 
-MAX_OBSERVATION_SIZE = 2**17
-
-
-def _spec(name: str, env: Env) -> GameSpec:
-    actions = env.action_space
-    if not isinstance(actions, gym.spaces.Discrete):
-        kind = "continuous" if isinstance(actions, gym.spaces.Box) else type(actions).__name__
-        raise RlctlError(f"{name} has {kind} actions, and rlctl needs a Discrete action space")
-    space = spaces.describe(env.observation_space)
-    if not 0 < space["size"] <= MAX_OBSERVATION_SIZE:
-        raise RlctlError(
-            f"{name} has {space['size']:,} values in an observation; the limit is {MAX_OBSERVATION_SIZE:,}"
-        )
-    kinds = set(spaces.leaf_kinds(space))
-    return GameSpec(
-        name=name,
-        heads=(Head(size=int(actions.n)),),
-        action_start=int(actions.start),
-        observation_shape=(space["size"],),
-        observation_dtype="float32" if "numbers" in kinds else "uint8",
-        observation_scaled=kinds <= {"flags", "one-hot"},
-        observation_space=space,
-        stats=("truncated",),
-    )
-
-
-class Adapted(Game):
-    """Shown by its own frames."""
-
-    @abstractmethod
-    def _frame(self, instance: int) -> gym_scene.Frame: ...
-
-    def scene(self, instance: int) -> Scene:
-        return gym_scene.draw(self._frame(instance), float(self.score[instance, 0]))
-
-    def scene_for(self, instance: int, seat: int) -> Scene:
-        return gym_scene.with_controls(self.scene(instance), self.spec, self.mask[instance, seat])
+Env = gym.Env[Any, Any]
 
 
 class EnvList(Adapted):
     """One Python environment per instance."""
 
-    def __init__(self, spec: GameSpec, envs: list[Env]) -> None:
-        super().__init__(spec, len(envs))
-        self._envs = envs
-        self._space = spec.observation_space or {}
-        self._rows = list(self.observation[:, 0])
-
-    def _observe(self, i: int, observation: Any, info: dict[str, Any], ended: bool) -> None:
-        spaces.encode(self._space, observation, self._rows[i])
-        if (mask := spaces.mask_in(observation, info)) is not None:
-            self.mask[i, 0] = mask
-            if not ended and not self.mask[i, 0].any():
-                raise RlctlError(f"{self.spec.name} gave an action mask with no legal action, in a game that goes on")
+    def __init__(self, spec: GameSpec, envs: list[Env], options: Options, limit: int) -> None:
+        super().__init__(spec, len(envs), envs, options)
+        self._limit = limit
+        self._steps = [0] * len(envs)
+        self._rows = list(zip(self.observation[:, 0], self.mask[:, 0], strict=True))
 
     def reset(self, instances: Indices, seeds: Seeds) -> None:
-        self.mask[instances] = True
-        for i, seed in zip(instances.tolist(), (seeds >> np.uint64(33)).tolist(), strict=True):
-            observation, info = self._envs[i].reset(seed=seed)
-            self._observe(i, observation, info, ended=False)
+        for i, seed in zip(instances.tolist(), env_seeds(seeds), strict=True):
+            observation, info = self.envs[i].reset(seed=seed)
+            self._observe(i, 0, observation, info, acts=True)
+            self._steps[i] = 0
         self.terminated[instances] = self.truncated[instances] = False
         self.score[instances] = 0
 
     def step(self, actions: Indices) -> None:
-        running = (~(self.terminated | self.truncated)).nonzero()[0]
+        running, translator = (~(self.terminated | self.truncated)).nonzero()[0], self._translator
         rewards = []
-        for i, action in zip(running.tolist(), (actions[running, 0, 0] + self.spec.action_start).tolist(), strict=True):
-            observation, reward, terminated, truncated, info = self._envs[i].step(action)
-            self._observe(i, observation, info, terminated or truncated)
+        for i, options in zip(running.tolist(), actions[running, 0].tolist(), strict=True):
+            seen, legal = self._rows[i]
+            observation, reward, terminated, truncated, info = self.envs[i].step(translator.action(options, legal))
+            self._steps[i] += 1
+            over = terminated or truncated or self._steps[i] >= self._limit
+            translator.see(observation, info, 0, seen, legal, not over)
             rewards.append(float(reward))
-            if terminated or truncated:
+            if own := self._options.signals:
+                self.signals[i, 0, -len(own) :] = [info.get(name, 0) for name in own]
+            if over:
                 self.terminated[i] = terminated
                 self.truncated[i] = self.stats[i] = not terminated
         self.reward[running, 0] = rewards
         self.score[running, 0] += rewards
-
-    def _frame(self, instance: int) -> gym_scene.Frame:
-        return gym_scene.render(self._envs[instance], self.spec.name)
-
-    def close(self) -> None:
-        for env in self._envs:
-            env.close()
+        self.signals[:, 0, 0] = self.reward[:, 0]
 
 
 class SpeedShaping(Settings):
@@ -108,8 +60,8 @@ class SpeedShaping(Settings):
 class ShapedCars(EnvList):
     """MountainCar with a potential-based bonus for gaining speed (Ng et al., ICML 1999). Scores leave it out."""
 
-    def __init__(self, spec: GameSpec, envs: list[Env], shaping: SpeedShaping) -> None:
-        super().__init__(spec, envs)
+    def __init__(self, spec: GameSpec, envs: list[Env], options: Options, limit: int, shaping: SpeedShaping) -> None:
+        super().__init__(spec, envs, options, limit)
         self._shaping = shaping
 
     def _potential(self) -> Array:
@@ -121,53 +73,23 @@ class ShapedCars(EnvList):
         self.reward[:, 0] += (self._shaping.shaping_discount * self._potential() - before) * running
 
 
-class NativeVector(Adapted):
-    """A vector env restarts an instance by itself, and spends the step after an ending on that.
-
-    So a reset instance sits out one tick: nobody acts in it, and that step's result is the first observation.
-    """
-
-    def __init__(self, spec: GameSpec, env: Any) -> None:
-        super().__init__(spec, env.num_envs)
-        self._env = env
-        self._seeded = False
-
-    def reset(self, instances: Indices, seeds: Seeds) -> None:
-        if self._seeded:
-            self.acting[instances] = False
-        else:
-            self.observation[:, 0] = self._env.reset(seed=int(seeds[0]))[0]
-            self._seeded = True
-        self.terminated[instances] = self.truncated[instances] = False
-        self.score[instances] = 0
-
-    def step(self, actions: Indices) -> None:
-        running = ~(self.terminated | self.truncated)
-        observation, reward, terminated, truncated, _ = self._env.step(actions[:, 0, 0])
-        np.copyto(self.observation[:, 0], observation, where=running[:, None])
-        self.reward[:, 0] = reward * running
-        self.score += self.reward
-        self.terminated |= terminated & running
-        self.truncated |= truncated & running & ~terminated
-        self.stats[:, 0, 0] = self.truncated
-        self.acting[:] = True
-
-    def _frame(self, instance: int) -> gym_scene.Frame:
-        frames, seconds = gym_scene.render(self._env, self.spec.name)
-        return frames[instance], seconds
-
-    def close(self) -> None:
-        self._env.close()
-
-
-def make(name: str, options: Mapping[str, Any], count: int) -> Game:
+def split_shaping(name: str, options: Mapping[str, Any]) -> tuple[SpeedShaping, dict[str, Any]]:
+    """And the other options."""
     own = {key: options[key] for key in SpeedShaping.model_fields if key in options and name == "MountainCar-v0"}
-    shaping = SpeedShaping.parse(own, "game.")
-    options = {key: value for key, value in options.items() if key not in own}
-    first = make_env(name, options)
-    spec = _spec(name, first)
-    if vector := make_native_vector(name, first, options, count):
-        first.close()
-        return NativeVector(spec, vector)
-    envs = [first, *(make_env(name, options) for _ in range(count - 1))]
-    return ShapedCars(spec, envs, shaping) if shaping.speed_shaping else EnvList(spec, envs)
+    return SpeedShaping.parse(own, "game."), {key: value for key, value in options.items() if key not in own}
+
+
+def step_limit(env: Env, options: Options) -> int:
+    return options.max_episode_steps or (env.spec and env.spec.max_episode_steps) or FALLBACK_STEP_LIMIT
+
+
+def make(
+    name: str, first: Env, another: Callable[[], Env], count: int, options: Options, shaping: SpeedShaping
+) -> Game:
+    spec, limit = make_spec(name, [first.observation_space], [first.action_space], options), step_limit(first, options)
+    envs = [first, *(another() for _ in range(count - 1))]
+    return (
+        ShapedCars(spec, envs, options, limit, shaping)
+        if shaping.speed_shaping
+        else EnvList(spec, envs, options, limit)
+    )

@@ -17,19 +17,24 @@ if TYPE_CHECKING:
 
 Description = dict[str, Any]
 
+LARGEST_BOUND = 255  # Wider bounds say little of a Box's usual values.
+
 
 def describe(space: "Space[Any]") -> Description:
     from gymnasium import spaces
 
+    form: Description = {"shape": list(space.shape or ()), "dtype": str(space.dtype)}
     if isinstance(space, spaces.Box):
-        return {"kind": "bytes" if space.dtype == np.uint8 else "numbers", "size": math.prod(space.shape)}
+        bounds = [float(np.min(space.low.astype(float), initial=0)), float(np.max(space.high.astype(float), initial=0))]
+        form |= {"bounds": bounds} if max(map(abs, bounds)) <= LARGEST_BOUND else {}
+        return {"kind": "bytes" if space.dtype == np.uint8 else "numbers", "size": math.prod(space.shape), **form}
     if isinstance(space, spaces.MultiBinary):
-        return {"kind": "flags", "size": math.prod(space.shape)}
+        return {"kind": "flags", "size": math.prod(space.shape), **form}
     if isinstance(space, spaces.Discrete):
         return {"kind": "one-hot", "size": int(space.n), "start": int(space.start)}
     if isinstance(space, spaces.MultiDiscrete):
         each = zip(space.nvec.flat, space.start.flat, strict=True)
-        return _compound("array", enumerate(spaces.Discrete(size, start=start) for size, start in each))
+        return _compound("array", enumerate(spaces.Discrete(size, start=start) for size, start in each)) | form
     if isinstance(space, spaces.Tuple):
         return _compound("keyed", enumerate(space.spaces))
     if isinstance(space, spaces.Dict):
@@ -47,14 +52,66 @@ def counts(ranges: Sequence[tuple[int, int]], ascending: int = 0) -> Description
     return {"kind": "counts", "size": len(ranges), "ranges": [list(each) for each in ranges], "ascending": ascending}
 
 
-def leaf_kinds(description: Description) -> Iterator[str]:
+def by_seat(descriptions: list[Description]) -> Description:
+    """For seats that agents must tell apart: a place for each one's observation if they differ, and then the seat."""
+    own = descriptions[:1] if all(each == descriptions[0] for each in descriptions) else descriptions
+    parts = [*own, {"kind": "one-hot", "size": len(descriptions), "start": 0}]
+    return {"kind": "by seat", "size": sum(part["size"] for part in parts), "parts": parts}
+
+
+def seat_part(description: Description, seat: int) -> tuple[slice, Description]:
+    """The place and the description of a seat's own observation."""
+    if description["kind"] != "by seat":
+        return slice(None), description
+    parts = description["parts"][:-1][: seat + 1]
+    start = sum(part["size"] for part in parts[:-1])
+    return slice(start, start + parts[-1]["size"]), parts[-1]
+
+
+def leaves(description: Description, start: int = 0) -> Iterator[tuple[int, Description]]:
+    """Each with its place in the flat array."""
     if "parts" not in description:
-        yield description["kind"]
+        yield start, description
     for part in description.get("parts", ()):
-        yield from leaf_kinds(part)
+        yield from leaves(part, start)
+        start += part["size"]
 
 
-def encode(description: Description, observation: Any, out: Array) -> None:
+def is_flags(leaf: Description) -> bool:
+    """Whether its values are all 0 or 1."""
+    whole = leaf.get("dtype", "").startswith(("bool", "int", "uint"))
+    return leaf["kind"] in ("flags", "one-hot") or (whole and leaf.get("bounds") == [0, 1])
+
+
+def agree(one: Any, other: Any) -> bool:
+    """Whether two descriptions are of one space. The first releases left some keys out."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        keys = (one.keys() | other.keys()) - {"dtype", "bounds"} - ({"shape"} - (one.keys() & other.keys()))
+        return all(agree(one.get(key), other.get(key)) for key in keys)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(agree, one, other))
+    return bool(one == other)
+
+
+def decode(description: Description, flat: Array) -> Any:
+    """The observation that was encoded as `flat`."""
+    kind = description["kind"]
+    if kind == "by seat":
+        place, own = seat_part(description, int(flat[-description["parts"][-1]["size"] :].argmax()))
+        return decode(own, flat[place])
+    if kind == "one-hot":
+        return int(flat.argmax()) + description["start"]
+    if "parts" in description:
+        parts = description["parts"]
+        pieces = np.split(flat, np.cumsum([part["size"] for part in parts[:-1]], dtype=int))
+        members = {part["key"]: decode(part, piece) for part, piece in zip(parts, pieces, strict=True)}
+        if kind == "keyed":
+            return tuple(members.values()) if list(members) == list(range(len(parts))) else members
+        flat = np.array(list(members.values()))
+    return flat.astype(description.get("dtype", flat.dtype)).reshape(description.get("shape", -1))
+
+
+def encode(description: Description, observation: Any, out: Array, seat: int = 0) -> None:
     """Write `observation` into the flat array `out`. Raises ValueError if it is not of the described space."""
     kind = description["kind"]
     if kind == "one-hot":
@@ -71,6 +128,11 @@ def encode(description: Description, observation: Any, out: Array) -> None:
         ):
             raise ValueError(f"the observation {values.tolist()} cannot occur")
         out[:] = values
+    elif kind == "by seat":
+        place, own = seat_part(description, seat)
+        out[:] = 0
+        out[seat - description["parts"][-1]["size"]] = 1
+        encode(own, observation, out[place])
     elif "parts" in description:
         members = np.ravel(observation) if kind == "array" else observation
         start = 0

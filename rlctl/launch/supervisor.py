@@ -173,20 +173,21 @@ def _warm(plan: Plan) -> None:
     """Load the kernels that actors use, so that they share them. Users' code runs only in the services."""
     import numpy as np
 
-    from rlctl import games
+    from rlctl import algorithms, games
     from rlctl.arena import Arena
     from rlctl.players.base import View
     from rlctl.players.latency import with_latency
 
-    spec, one = plan.spec, np.zeros(1, np.int64)
-    explorer = plan.algorithm.explorer(plan.algorithm.network().requires_grad_(False), spec.seats)
+    spec, one = plan.spec.made_from(None), np.zeros(1, np.int64)
+    algorithm = algorithms.make(plan.config.algo, plan.config.network.model_copy(update={"module": ""}), spec)
+    explorer = algorithm.explorer(algorithm.network().requires_grad_(False), spec.seats)
     player = with_latency(explorer, spec, plan.config.latency_ms)
     if games.built_in(spec.name):
         arena = Arena(games.make(plan.config.game, 1), [player], np.random.default_rng())
         arena.start(one)
         arena.tick()
     else:
-        from rlctl.games import gym_adapter  # noqa: F401
+        from rlctl.games import adapters  # noqa: F401
 
         observation = np.zeros((1, *spec.observation_shape), spec.observation_dtype)
         player.act(View(one, observation, np.ones((1, spec.choices), bool), np.ones((1, len(spec.heads)), bool)))

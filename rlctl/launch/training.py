@@ -84,6 +84,7 @@ def resume(
 
         stop = make_stop(minutes, steps, until_score, started)
         folder = RunFolder.open(Path(run))
+        folder.plan().check_code()
         done = folder.progress()["steps"]
         if steps and steps <= done:
             raise RlctlError(f"--steps counts the whole run's steps, and {run} already has {done:,}")

@@ -16,7 +16,8 @@ def delay_ticks(spec: GameSpec, latency_ms: float) -> float:
     if latency_ms == 0:
         return 0
     if spec.tick_seconds is None:
-        raise RlctlError(f"{spec.name} has no clock, so its players can have no latency")
+        advice = "; give it one with --set game.tick_seconds=0.1" if spec.table and spec.observation_space else ""
+        raise RlctlError(f"{spec.name} has no clock, so its players can have no latency{advice}")
     tick_ms = 1000 * spec.tick_seconds
     if not 0 <= latency_ms <= MAX_DELAY * tick_ms:
         raise RlctlError(f"latency must be from 0 to {MAX_DELAY * tick_ms:g} ms in {spec.name}, not {latency_ms:g}")

@@ -2,17 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rlctl import games
+from rlctl import games, own_code
 from rlctl.config.layers import Table, from_keys
 from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError, suggest
 from rlctl.games.base import GameSpec
 from rlctl.matches import PlayerMaker
+from rlctl.players import scripted
 from rlctl.players.base import OWN_TERMS, Player, Terms
 from rlctl.players.latency import with_latency
 from rlctl.players.random import RandomPlayer
@@ -22,6 +23,7 @@ from rlctl.storage.run import RunFolder
 SHIPPED = Path(__file__).parents[1] / "agents"
 FIRST_GAME = "connect6"  # Where nothing says the game, a name that several games ship means this one's agent.
 ENGINE = "engine:"
+MODULE_KEY = "network.module"
 
 
 def scripts(game: str) -> dict[str, PlayerMaker]:
@@ -73,7 +75,7 @@ def find_agent(name: str, game: str | None = None) -> tuple[AgentFile, RunFolder
         run = RunFolder.open(path)
         if not run.agent("best").exists():
             raise RlctlError(f"{name} has no agent yet")
-        return AgentFile.read(run.agent("best")), run
+        return AgentFile.read(run.agent("best")).with_module(run.plan().config.network.module), run
     if not path.is_file():
         raise RlctlError(f"{name} is not a run folder, an agent file or a shipped agent{suggest(name, shipped())}")
     if path.suffix.lower() == ".json":
@@ -104,25 +106,41 @@ class Entrant:
         return cls(name) if name.lower() in scripts(game) else cls.find(name, game)
 
     @property
+    def is_users_script(self) -> bool:
+        return not self.agent and not self.name.startswith(ENGINE) and own_code.is_name(self.name)
+
+    def with_module(self, settings: Mapping[str, Any]) -> "Entrant":
+        """Given the network that `--set` names, if it needs one."""
+        module = own_code.lasting(str(settings.get(MODULE_KEY, "")))
+        return replace(self, agent=self.agent and self.agent.with_module(module))
+
+    @property
     def lasting_name(self) -> str:
         """A name that means the same from any working directory."""
         path = Path(self.name).expanduser()
+        if self.is_users_script:
+            return own_code.lasting(self.name)
         return str(path.resolve()) if self.agent and _holds_agent(path) else self.name
 
     def identity(self) -> str:
         """Changes when the player does, as a live run's best agent will."""
+        if self.is_users_script:
+            return " ".join(own_code.digests(own_code.source_of(self.lasting_name)).values())
         weights = [array.tobytes() for _, array in sorted(self.agent.arrays.items())] if self.agent else []
         return hashlib.sha256(b"".join(weights)).hexdigest()[:16] if weights else "script"
 
     def maker(self, game: str, latency_ms: float | None = None, terms: Terms = OWN_TERMS) -> PlayerMaker:
         """With no `latency_ms`, an agent has the latency that it trained with, and a script has the game's."""
         if self.agent:
+            self.agent.check_module()
             make: PlayerMaker = self.agent.player
             latency_ms = self.agent.info.latency_ms if latency_ms is None else latency_ms
         elif self.name.startswith(ENGINE):
             make = partial(games.offer(game, "ENGINE", "An outside engine"), self.name.removeprefix(ENGINE))
         elif self.name.lower() in (known := scripts(game)):
             make = known[self.name.lower()]
+        elif own_code.is_name(self.name):
+            make = scripted.maker(self.lasting_name)
         else:
             raise _unknown(self.name, known)
 
@@ -136,7 +154,7 @@ class Entrant:
         """The games that this player is made for; none if it plays any."""
         if self.agent:
             return [self.run.plan().config.game if self.run else self.agent.info.game]
-        if self.name.lower() == "random":
+        if self.name.lower() == "random" or self.is_users_script:
             return []
         if self.name.startswith(ENGINE):
             return [{"name": game} for game in games.BUILT_IN if hasattr(games.built_in(game), "ENGINE")]
@@ -150,7 +168,11 @@ def configured(plan: Plan, name: str, latency_ms: float | None = None) -> Player
     game = plan.spec.name
     if name.startswith(ENGINE):
         raise RlctlError(f"a run's config never runs a command, so it cannot name {name}; use `rlctl eval`")
-    return Entrant.in_config(name, game).maker(game, plan.latency_ms if latency_ms is None else latency_ms)
+    plan.check_code()
+    entrant = Entrant.in_config(name, game)
+    if entrant.agent and not entrant.run:
+        entrant = entrant.with_module({MODULE_KEY: plan.config.network.module})
+    return entrant.maker(game, plan.latency_ms if latency_ms is None else latency_ms)
 
 
 def _unknown(name: str, known: Iterable[str]) -> RlctlError:
@@ -165,13 +187,13 @@ def gather(names: Sequence[str], game: str | None, settings: Mapping[str, Any]) 
     wanted = game or from_keys(settings).get("game", {}).get("name")
     if not wanted and len(settled) < len(set(names)):
         wanted = next((own[0]["name"] for entrant in settled.values() if len(own := entrant.own_games()) == 1), None)
-    entrants = [settled.get(name) or Entrant.find(name, wanted) for name in names]
+    entrants = [(settled.get(name) or Entrant.find(name, wanted)).with_module(settings) for name in names]
     return entrants, common_game(entrants, game, settings)
 
 
 def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping[str, Any]) -> Table:
     """The table of the game to play: `game` if given, with the options that the first agent trained with."""
-    table = from_keys(settings)
+    table = from_keys({key: value for key, value in settings.items() if key != MODULE_KEY})
     if stray := next((key for key in table if key != "game"), None):
         raise RlctlError(f"--set changes only the game's options here, such as game.size, and not {stray}")
     options = table.get("game", {})

@@ -43,6 +43,11 @@ class Model(ABC):
     features = 0  # Per candidate.
     keys: Seeds  # [2 movers, actions]. Positions are the same if the XOR of their moves' keys is; empty if not so.
 
+    @property
+    def feature_shape(self) -> tuple[int, ...]:
+        """Of one position."""
+        return self.width, self.features
+
     @abstractmethod
     def load(self, observation: Array) -> None:
         """Make each row the root of the tree with its number."""

@@ -35,7 +35,7 @@ class Search:
         self.leaves = Leaves(
             np.zeros(rows, LEAF),
             np.zeros((rows, model.width), np.int64),
-            np.zeros((rows, model.width, model.features), np.uint8),
+            np.zeros((rows, *model.feature_shape), np.uint8),
             np.zeros((rows, model.width), np.float32),
         )
         self._proofs, self._values = self.leaves.about["proof"], self.leaves.about["value"]

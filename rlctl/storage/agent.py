@@ -1,6 +1,6 @@
 """The agent file: weights and plain data. Reading one imports and runs nothing that it names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,6 +45,7 @@ class AgentFile:
     info: AgentInfo
     arrays: dict[str, Array]
     source: str = "the agent"
+    module: str = ""  # The user's own network, as they have named it. The name in the file is never used.
 
     @classmethod
     def read(cls, path: Path) -> "AgentFile":
@@ -69,20 +70,35 @@ class AgentFile:
 
     @cached_property
     def algorithm(self) -> Algorithm:
-        return algorithms.make(self.info.algo, self.info.network, self.info.spec)
+        module = self.module if self.info.network.module else ""
+        return algorithms.make(self.info.algo, self.info.network.model_copy(update={"module": module}), self.info.spec)
+
+    def with_module(self, module: str) -> "AgentFile":
+        return replace(self, module=module) if module and self.info.network.module else self
+
+    def check_module(self) -> None:
+        if (named := self.info.network.module) and not self.module:
+            raise RlctlError(
+                f"{self.source} has a network of its maker's own, and an agent file never runs the code that it names; "
+                f'if you trust it, add --set network.module={named}, or network="{named}" to rlctl.load'
+            )
 
     @cached_property
     def network(self) -> "Network":
+        self.check_module()
         network = self.algorithm.network().requires_grad_(False)
         try:
             network.load_arrays(self.arrays)
         except RuntimeError:
-            raise RlctlError(f"{self.source} is damaged: its weights do not fit its network") from None
+            fault = f"does not fit {self.module}" if self.module else "is damaged: its weights do not fit its network"
+            raise RlctlError(f"{self.source} {fault}") from None
         return network
 
     def player(self, spec: GameSpec, slots: int) -> Player:
         self.check_plays(spec)
-        return self.algorithm.player(self.network, slots)
+        own = self.algorithm
+        algorithm = type(own)(self.info.algo, own.network_settings, own.spec.made_from(spec.table))
+        return (own if spec.table == own.spec.table else algorithm).player(self.network, slots)
 
     def check_plays(self, spec: GameSpec) -> None:
         own = self.info.spec
@@ -98,12 +114,14 @@ class AgentFile:
     def inheritance(self) -> dict[str, Any]:
         """The settings that a run takes from the agent that it starts from. A trained agent needs no teacher."""
         algo = {key: getattr(self.algorithm.settings, key) for key in self.algorithm.inherited}
-        return {"network": self.info.network.model_dump(), "algo": algo, "teacher": ""}
+        return {"network": self.info.network.model_dump() | {"module": self.module}, "algo": algo, "teacher": ""}
 
     def check_continues_as(self, plan: Plan) -> None:
         self.check_plays(plan.spec)
         if type(self.algorithm) is not type(plan.algorithm):
             raise RlctlError(f"{self.source} is a {self.info.algo['name']} agent, not {plan.config.algo['name']}")
+        if self.info.network.module:
+            _ = self.with_module(plan.config.network.module).network
         for key, value in self.info.network:
-            if getattr(plan.config.network, key) != value:
+            if getattr(plan.config.network, key) != value and not (key == "module" and value):
                 raise RlctlError(f"network.{key} must stay {value} to start from {self.source}")

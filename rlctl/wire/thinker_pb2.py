@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rlctl/wire/thinker.proto\x12\rrlctl.thinker\"[\n\x07Request\x12#\n\x04seat\x18\x01 \x01(\x0b\x32\x13.rlctl.thinker.SeatH\x00\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x13.rlctl.thinker.ViewH\x00\x42\x06\n\x04kind\"\x94\x01\n\x04Seat\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\x0c\x12\x11\n\tspec_json\x18\x03 \x01(\t\x12\x14\n\x07seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bsimulations\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x0e\n\x06number\x18\x06 \x01(\rB\n\n\x08_secondsB\x0e\n\x0c_simulations\"9\n\x04View\x12\x13\n\x0bobservation\x18\x01 \x01(\x0c\x12\x0c\n\x04mask\x18\x02 \x01(\x0c\x12\x0e\n\x06\x61\x63ting\x18\x03 \x01(\x0c\"\x17\n\x04Move\x12\x0f\n\x07options\x18\x01 \x03(\x03\x32\x42\n\x07Thinker\x12\x37\n\x04Play\x12\x16.rlctl.thinker.Request\x1a\x13.rlctl.thinker.Move(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rlctl/wire/thinker.proto\x12\rrlctl.thinker\"[\n\x07Request\x12#\n\x04seat\x18\x01 \x01(\x0b\x32\x13.rlctl.thinker.SeatH\x00\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x13.rlctl.thinker.ViewH\x00\x42\x06\n\x04kind\"\xb7\x01\n\x04Seat\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\x0c\x12\x11\n\tspec_json\x18\x03 \x01(\t\x12\x14\n\x07seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bsimulations\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x0e\n\x06number\x18\x06 \x01(\r\x12\x11\n\tgame_json\x18\x07 \x01(\t\x12\x0e\n\x06module\x18\x08 \x01(\tB\n\n\x08_secondsB\x0e\n\x0c_simulations\"9\n\x04View\x12\x13\n\x0bobservation\x18\x01 \x01(\x0c\x12\x0c\n\x04mask\x18\x02 \x01(\x0c\x12\x0e\n\x06\x61\x63ting\x18\x03 \x01(\x0c\"\x17\n\x04Move\x12\x0f\n\x07options\x18\x01 \x03(\x03\x32\x42\n\x07Thinker\x12\x37\n\x04Play\x12\x16.rlctl.thinker.Request\x1a\x13.rlctl.thinker.Move(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,11 +34,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REQUEST']._serialized_start=43
   _globals['_REQUEST']._serialized_end=134
   _globals['_SEAT']._serialized_start=137
-  _globals['_SEAT']._serialized_end=285
-  _globals['_VIEW']._serialized_start=287
-  _globals['_VIEW']._serialized_end=344
-  _globals['_MOVE']._serialized_start=346
-  _globals['_MOVE']._serialized_end=369
-  _globals['_THINKER']._serialized_start=371
-  _globals['_THINKER']._serialized_end=437
+  _globals['_SEAT']._serialized_end=320
+  _globals['_VIEW']._serialized_start=322
+  _globals['_VIEW']._serialized_end=379
+  _globals['_MOVE']._serialized_start=381
+  _globals['_MOVE']._serialized_end=404
+  _globals['_THINKER']._serialized_start=406
+  _globals['_THINKER']._serialized_end=472
 # @@protoc_insertion_point(module_scope)

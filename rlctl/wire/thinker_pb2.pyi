@@ -14,20 +14,24 @@ class Request(_message.Message):
     def __init__(self, seat: _Optional[_Union[Seat, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ...) -> None: ...
 
 class Seat(_message.Message):
-    __slots__ = ("player", "agent", "spec_json", "seconds", "simulations", "number")
+    __slots__ = ("player", "agent", "spec_json", "seconds", "simulations", "number", "game_json", "module")
     PLAYER_FIELD_NUMBER: _ClassVar[int]
     AGENT_FIELD_NUMBER: _ClassVar[int]
     SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     SIMULATIONS_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
+    GAME_JSON_FIELD_NUMBER: _ClassVar[int]
+    MODULE_FIELD_NUMBER: _ClassVar[int]
     player: str
     agent: bytes
     spec_json: str
     seconds: float
     simulations: int
     number: int
-    def __init__(self, player: _Optional[str] = ..., agent: _Optional[bytes] = ..., spec_json: _Optional[str] = ..., seconds: _Optional[float] = ..., simulations: _Optional[int] = ..., number: _Optional[int] = ...) -> None: ...
+    game_json: str
+    module: str
+    def __init__(self, player: _Optional[str] = ..., agent: _Optional[bytes] = ..., spec_json: _Optional[str] = ..., seconds: _Optional[float] = ..., simulations: _Optional[int] = ..., number: _Optional[int] = ..., game_json: _Optional[str] = ..., module: _Optional[str] = ...) -> None: ...
 
 class View(_message.Message):
     __slots__ = ("observation", "mask", "acting")

@@ -54,8 +54,8 @@ class ACER(Algorithm):
     }
 
     def check_game(self) -> None:
-        if self.network_settings.convolutions or self.network_settings.per_seat:
-            raise RlctlError("acer has one fully connected network, with no convolutions or per_seat")
+        if self.network_settings.sight or self.network_settings.per_seat:
+            raise RlctlError("acer has one network that sees the whole observation, with no sight or per_seat")
 
     def layout(self) -> Layout:
         spec, heads = self.spec, len(self.spec.heads)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from rlctl.algorithms.acer import learned_sizes, recent_actions
+from rlctl.algorithms.eyes import make_eyes
 from rlctl.algorithms.network import Hidden, Network, Scaler
 from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
@@ -19,7 +20,8 @@ class ActorCritic(Network):
         super().__init__(Scaler(spec, settings))
         options = sum(learned_sizes(spec))
         self._recent_size = 1 + recent_actions(spec) * options  # Place 0 stands for no action.
-        inputs = spec.observation_size + len(spec.heads) + self._recent_size
+        self.eyes = make_eyes(spec, settings)
+        inputs = self.eyes.outputs + len(spec.heads) + self._recent_size
         self.hidden = Hidden(inputs, settings.width, settings.depth, settings.layer_norm)
         self.memory_size = settings.memory
         self.lstm = nn.LSTM(self.hidden.outputs, settings.memory) if settings.memory else None
@@ -31,7 +33,7 @@ class ActorCritic(Network):
     def inputs(self, observation: Tensor, hold_left: Tensor, recent: Tensor) -> Tensor:
         """`recent` has the place of each recent action among the inputs that stand for them."""
         actions = hold_left.new_zeros(*recent.shape[:-1], self._recent_size).scatter_(-1, recent.long(), 1)
-        return torch.cat([self.scaler.forward(observation), hold_left, actions], dim=-1)
+        return torch.cat([self.eyes.forward(self.scaler.forward(observation)), hold_left, actions], dim=-1)
 
     def step(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """From [rows, inputs] and [rows, 2 * memory] to what the heads read, and the next memory."""

@@ -61,12 +61,14 @@ class ACERTrainer(Trainer):
             self._learn({name: rows[:, span] if rows.dim() > 1 else rows[span] for name, rows in batch.items()}, unit)
 
     def _learn(self, batch: Batch, unit: float) -> None:
-        inputs = self.online.inputs(batch["observation"], batch["hold_left"], batch["recent"])
+        seen = (batch["observation"], batch["hold_left"], batch["recent"])
+        inputs = self.online.inputs(*seen)
         features = self.online.unroll(inputs, batch["memory"][0])
         logits = self.online.policy(features)
         value, advantages = self.online.values(features).split_with_sizes([1, logits.shape[2]], dim=2)
         with torch.no_grad():
-            average_logits = self._average.policy(self._average.unroll(inputs, batch["memory"][0]))
+            own_inputs = self._average.inputs(*seen) if inputs.requires_grad else inputs  # If it has eyes of its own.
+            average_logits = self._average.policy(self._average.unroll(own_inputs, batch["memory"][0]))
         # A row is trained on if the window has the row after it.
         trained = (torch.arange(len(inputs), device=inputs.device)[:, None] < batch["length"] - 1)[..., None]
         heads = self._heads(batch, trained, logits.detach(), average_logits, advantages)

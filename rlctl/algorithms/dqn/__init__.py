@@ -44,8 +44,8 @@ class DQN(Algorithm):
             raise RlctlError(f"{self.settings.name} has no memory: leave network.memory at 0, or use acer")
         if len(self.spec.heads) > 1:
             raise RlctlError(f"{self.settings.name} needs a game with one action head, and {self.spec.name} has more")
-        if self.network_settings.convolutions and len(self.spec.observation_shape) != 3:
-            raise RlctlError(f"network.convolutions needs planes to look at, and {self.spec.name} shows a vector")
+        if self.network_settings.sight and len(self.spec.observation_shape) != 3:
+            raise RlctlError(f"network.sight needs planes to look at, and {self.spec.name} shows a vector")
         if self.network_settings.per_seat and self.spec.seat_at is None:
             raise RlctlError(f"network.per_seat needs a game whose seats differ, and {self.spec.name} is not one")
         if self.settings.name == "dqn-mcts":

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from rlctl import games
+from rlctl.algorithms.eyes import make_eyes
 from rlctl.algorithms.gaze import Gaze
 from rlctl.algorithms.network import Hidden, Network, Scaler
 from rlctl.config.schema import NetworkSettings
@@ -40,9 +42,11 @@ class QNetwork(Network):
     def __init__(self, spec: GameSpec, settings: NetworkSettings) -> None:
         super().__init__(Scaler(spec, settings))
         self.gaze = Gaze(spec, settings) if settings.sight else None
-        whole_board = settings.convolutions and not settings.sight
+        by_cell = len(spec.observation_shape) == 3 and (spec.square_board or games.built_in(spec.name))
+        whole_board = settings.convolutions and by_cell and not settings.sight
         self.convolutions = Convolutions(spec.observation_shape, settings) if whole_board else None
-        inputs = eyes.outputs if (eyes := self.gaze or self.convolutions) else spec.observation_size
+        self.eyes = None if self.gaze or self.convolutions else make_eyes(spec, settings)
+        inputs = next(part.outputs for part in (self.gaze, self.convolutions, self.eyes) if part)
         self.hidden = Hidden(inputs, settings.width, settings.depth, settings.layer_norm)
         self.values = nn.Linear(self.hidden.outputs, spec.choices + settings.dueling)
         self.cell_values = nn.Linear(settings.channels, 1) if self.convolutions and spec.square_board else None
@@ -54,8 +58,8 @@ class QNetwork(Network):
         return [*self.values.parameters(), *(self.cell_values.parameters() if self.cell_values else ())]
 
     def forward(self, scaled: Tensor) -> Tensor:
-        if self.gaze:
-            scaled = self.gaze.forward(scaled)
+        if eyes := self.gaze or self.eyes:
+            scaled = eyes.forward(scaled)
         cells, flat = self.convolutions.forward(scaled) if self.convolutions else (scaled, scaled)
         outputs: Tensor = self.values.forward(self.hidden.forward(flat))
         value, advantage = outputs.split_with_sizes([self._dueling, outputs.shape[1] - self._dueling], dim=1)

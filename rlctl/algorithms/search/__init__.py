@@ -1,5 +1,6 @@
 """`search`: a policy and value network guides the tree search, and trains on what the search found."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
@@ -18,6 +19,8 @@ from rlctl.wire.columns import Column, Layout
 if TYPE_CHECKING:
     from rlctl.algorithms.network import Network
     from rlctl.algorithms.trainer import Trainer
+
+TRACKING_STEPS = 300  # Moves tried in finding a position on a copy of the game.
 
 
 class SearchSettings(AlgorithmSettings):
@@ -48,18 +51,35 @@ class GuidedSearch(Algorithm):
         "league": {"mirror_share": 1, "simulations": 16},
     }
 
+    @property
+    def on_copies(self) -> bool:
+        """A game that is not built in has no model of its own."""
+        return self.spec.name not in games.BUILT_IN
+
     def check_game(self) -> None:
+        network = self.network_settings
+        if self.on_copies:
+            from rlctl.search import copies
+
+            copies.check(self.spec)
+            if network.memory or network.sight or network.per_seat:
+                raise RlctlError("search has one network for both seats, with no memory, sight or per_seat")
+            return
         games.models(self.spec, self.settings.name)
-        if self.network_settings.memory or self.network_settings.convolutions or self.network_settings.per_seat:
+        if network.memory or network.convolutions or network.per_seat:
             raise RlctlError("search has one network over its candidates, with no memory, convolutions or per_seat")
 
     def model(self, trees: int = 1) -> Model:
+        if self.on_copies:
+            from rlctl.search.copies import Copies, Positions
+
+            return Copies(Positions(self.spec), self.spec, trees)
         return games.models(self.spec, self.settings.name).guided(self.spec, trees)
 
     def layout(self) -> Layout:
         model = self.model()
         own = (
-            Column("features", "uint8", (model.width, model.features), read="first"),
+            Column("features", "uint8", model.feature_shape, read="first"),
             Column("candidates", "int32", read="first"),  # How many; 0 if tactics alone settle the position.
             Column("improved", "float32", (model.width,), read="first"),  # The policy's target, times its weight.
             Column("searched", "float32"),  # The value that the search found.
@@ -68,17 +88,30 @@ class GuidedSearch(Algorithm):
 
     def network(self) -> "Network":
         from rlctl.algorithms.search.network import PolicyValue
+        from rlctl.algorithms.search.whole import WholePolicyValue
 
+        if self.on_copies:
+            return WholePolicyValue(self.spec, self.network_settings).flatten()
         return PolicyValue(self.spec, self.network_settings, self.model().features).flatten()
 
     def player(self, network: Any, slots: int) -> Player:
-        model, settings = games.models(self.spec, self.settings.name).guided, self.settings
-        return Searcher(self.spec, slots, model, settings.play_simulations, network.guide, settings.rule)
+        from rlctl.search.copies import Copies, Positions
+        from rlctl.search.tracking import Tracking
+
+        spec, settings, positions = self.spec, self.settings, Positions(self.spec)
+        model = partial(Copies, positions) if self.on_copies else games.models(spec, settings.name).guided
+        searcher = Searcher(spec, slots, model, settings.play_simulations, network.guide, settings.rule)
+        return Tracking(searcher, positions, TRACKING_STEPS * 8, network.best_actions) if self.on_copies else searcher
 
     def explorer(self, network: Any, slots: int) -> Explorer:
         from rlctl.algorithms.search.gumbel import GumbelPlayer
+        from rlctl.search.copies import Copies
+        from rlctl.search.tracking import Tracking
 
-        return GumbelPlayer(self.model(slots), network.guide, slots, self.settings)
+        player = GumbelPlayer(model := self.model(slots), network.guide, slots, self.settings)
+        return (
+            Tracking(player, model.positions, TRACKING_STEPS + 2 * model.width) if isinstance(model, Copies) else player
+        )
 
     def trainer(self, network: Any, settings: LearnerSettings) -> "Trainer":
         from rlctl.algorithms.search.trainer import SearchTrainer

@@ -10,7 +10,19 @@ from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
 
 
-class PolicyValue(Network):
+class Guiding(Network):
+    """`forward` turns positions' features into logits for their candidates, and values from -1 to 1."""
+
+    def observe(self, features: Tensor) -> None:
+        """Learn their scale from a sample, if they need scaling."""
+
+    def guide(self, features: Array) -> tuple[Floats, Floats]:
+        with torch.inference_mode():
+            logits, values = self.forward(torch.from_numpy(features))
+        return logits.numpy(), values.numpy()
+
+
+class PolicyValue(Guiding):
     """The same layers read each candidate. Their mean and maximum give the value, and what to look for in a move.
 
     That adds to a prior that falls with a candidate's rank, so that self-play is sensible from its first game.
@@ -31,8 +43,3 @@ class PolicyValue(Network):
         outputs = functional.linear(whole, self.values.weight, self.values.bias)
         by_rank = torch.arange(1, 1 + each.shape[1], device=each.device).log()
         return torch.bmm(outputs[:, None, 1:], each.mT)[:, 0] - by_rank, outputs[:, 0].tanh()
-
-    def guide(self, features: Array) -> tuple[Floats, Floats]:
-        with torch.inference_mode():
-            logits, values = self.forward(torch.from_numpy(features))
-        return logits.numpy(), values.numpy()

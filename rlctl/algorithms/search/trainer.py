@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from rlctl.algorithms.search import SearchSettings
-from rlctl.algorithms.search.network import PolicyValue
+from rlctl.algorithms.search.network import Guiding
 from rlctl.algorithms.trainer import Batch, Trainer
 from rlctl.config.schema import LearnerSettings
 
@@ -22,13 +22,14 @@ def lambda_return(value_t: Tensor, trace_decay: float) -> Tensor:
 
 
 class SearchTrainer(Trainer):
-    def __init__(self, network: PolicyValue, learner: LearnerSettings, settings: SearchSettings) -> None:
+    def __init__(self, network: Guiding, learner: LearnerSettings, settings: SearchSettings) -> None:
         super().__init__(network, learner)
         self.online = network
         self._search = settings
 
     def update(self, batch: Batch) -> None:
         target = lambda_return(batch["searched"] + batch["outcome"], self._search.trace_decay)
+        self.online.observe(batch["features"][0])
         parts = (batch["features"][0], batch["candidates"][0], batch["improved"][0], target)
         for part in zip(*(tensor.split(self.settings.batch_size) for tensor in parts), strict=True):
             self._learn(*part)

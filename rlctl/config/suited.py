@@ -1,0 +1,79 @@
+"""The default algorithm and settings of a game with no preset. They follow from its kind, and never from its name."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+from rlctl import games
+from rlctl.config.layers import Table, merge
+from rlctl.errors import RlctlError
+from rlctl.games import grid, probing, spaces
+from rlctl.games.base import GameSpec
+
+SEEN_FEATURES = 768  # About what the last convolution passes on.
+LARGE_OBSERVATION = 4096
+
+SOLO_Q: Table = {}
+TURNS_Q: Table = {
+    "algo": {"hold_steps": 1},
+    "league": {"mirror_share": 1},
+}
+SEARCH: Table = {
+    "algo": {"simulations": 32, "quick_simulations": 8, "play_simulations": 128},
+    "network": {"width": 128, "layer_norm": True},
+    "learner": {"learning_rate": 2e-3, "batch_size": 128},
+    "replay": {"capacity": None, "warmup": 500, "samples_per_insert": 8},
+    "actor": {"games": 64, "unroll": 1},
+}
+LEAGUE: Table = {"league": {"snapshot_seconds": 15}, "evaluator": {"share": 0.1}}
+LARGE: Table = {"learner": {"batch_size": 32}, "actor": {"games": 16}}
+
+
+@dataclass(frozen=True)
+class Kind:
+    spec: GameSpec
+    takes_turns: bool
+
+    @classmethod
+    def of(cls, table: Table) -> "Kind":
+        probing.forget()
+        with closing(games.make(table, 1)) as game:
+            return cls(game.spec, probing.takes_turns(game))
+
+    @property
+    def algorithm(self) -> str:
+        """Q-learning needs one head. Where seats move at once, good play may also need chance and memory."""
+        if len(self.spec.heads) > 1 or not (self.spec.seats == 1 or self.takes_turns):
+            return "acer"
+        return "search" if self.takes_turns and self._suits_search() else "ddqn"
+
+    def _suits_search(self) -> bool:
+        """With chance, a search sees only one outcome of each move."""
+        from rlctl.search import copies
+
+        try:
+            copies.check(self.spec)
+        except RlctlError:
+            return False
+        return probing.lengths_without_chance(self.spec) is not None
+
+    def settings(self, algorithm: str, own_network: bool) -> Table:
+        if algorithm == "tabular":
+            return LEAGUE if self.spec.seats > 1 else {}
+        q_learning = TURNS_Q if self.spec.seats > 1 else SOLO_Q
+        return merge(
+            SEARCH if algorithm == "search" else {} if algorithm == "acer" else q_learning,
+            LEAGUE if self.spec.seats > 1 else {},
+            LARGE if self.spec.observation_size > LARGE_OBSERVATION else {},
+            {"network": {"scale_observations": False} if own_network else self._eyes()},
+        )
+
+    def _eyes(self) -> Table:
+        if not (found := grid.find(self.spec)) or max(found.rows, found.columns) <= grid.KERNEL:
+            return {}
+        layers = found.layers_needed()
+        last = found.convolved(layers)[-1]
+        channels = min(max(SEEN_FEATURES // (last.rows * last.columns) // 8 * 8, 16), 64)
+        space = self.spec.observation_space
+        others = [leaf for start, leaf in spaces.leaves(space) if start != found.start] if space else []
+        bounded = found.largest is not None and all(map(spaces.is_flags, others))
+        return {"convolutions": layers, "channels": channels, "scale_observations": not bounded}

@@ -1,0 +1,135 @@
+"""What the adapters for Gymnasium and PettingZoo share: their options, their spec, and a seat's view and action."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+from pydantic import Field
+
+from rlctl.arrays import Array, Flags, Seeds
+from rlctl.config.base import BadSetting, Settings
+from rlctl.errors import RlctlError
+from rlctl.games import actions, gym_scene, spaces
+from rlctl.games.base import Game, GameSpec
+from rlctl.scene import Scene
+
+MAX_OBSERVATION_SIZE = 2**17
+FALLBACK_STEP_LIMIT = 10_000  # A greedy agent can walk in circles for ever.
+SIGNALS = {1: ("reward", "tick"), 2: ("reward", "opponent_reward", "win", "tick")}  # By the number of seats.
+
+
+class Options(Settings):
+    """The adapters' own. An env's `metadata` may give them too."""
+
+    max_episode_steps: int | None = Field(None, ge=1, strict=True, description="A game is cut after this many steps")
+    tick_seconds: float | None = Field(None, ge=0, le=60, description="A step's length on the clock; 0 for no clock")
+    idle_action: int | list[Any] | None = Field(None, description="What a seat does while no action has landed")
+    opening_moves: int | None = Field(None, ge=0, le=1000, description="Random first moves, in turns with no chance")
+    show_seat: bool = Field(False, description="Agents are told their seat, as well as their observation")
+    signals: tuple[str, ...] = Field((), description="Numbers in a step's info that styles can weigh")
+
+    def over(self, metadata: Mapping[str, Any] | None) -> "Options":
+        hints = {key: value for key, value in (metadata or {}).items() if key in Options.model_fields}
+        return Options.parse(hints | self.model_dump(exclude_unset=True), "metadata.")
+
+
+def make_spec(name: str, seen: Sequence[Space[Any]], done: Sequence[Space[Any]], options: Options) -> GameSpec:
+    """From each seat's observation and action spaces."""
+    fields, by_seat = actions.describe(name, done), [spaces.describe(space) for space in seen]
+    alike = all(each == by_seat[0] for each in by_seat) and all(each == done[0] for each in done)
+    space = by_seat[0] if alike and not options.show_seat else spaces.by_seat(by_seat)
+    if not 0 < space["size"] <= MAX_OBSERVATION_SIZE:
+        raise RlctlError(
+            f"{name} has {space['size']:,} values in an observation; the limit is {MAX_OBSERVATION_SIZE:,}"
+        )
+    leaves = [leaf for _, leaf in spaces.leaves(space)]
+    flags = list(map(spaces.is_flags, leaves))
+    small = all(flag or leaf["kind"] == "bytes" for flag, leaf in zip(flags, leaves, strict=True))
+    spec = GameSpec(
+        name=name,
+        seats=len(seen),
+        observation_shape=(space["size"],),
+        observation_dtype="uint8" if small else "float32",
+        observation_scaled=all(flags),
+        observation_space=space,
+        tick_seconds=options.tick_seconds or None,
+        stats=("truncated",),
+        signals=(*SIGNALS[len(seen)], *options.signals),
+        **fields,
+    )
+    if options.idle_action is None:
+        return spec
+    try:
+        idle = actions.Actions(spec).options(options.idle_action)
+    except ValueError as error:
+        raise BadSetting("game.idle_action", f"game.idle_action: {error}, {done[0]}") from None
+    heads = tuple(head.model_copy(update={"idle": option}) for head, option in zip(spec.heads, idle, strict=True))
+    return spec.model_copy(update={"heads": heads})
+
+
+class Translator:
+    """Between one seat's observation, mask and action as its env has them, and rows of a Game's arrays."""
+
+    def __init__(self, spec: GameSpec) -> None:
+        self.actions = actions.Actions(spec)
+        self.masked = spec.action_space is not None  # Until then, every mask is known to be all true.
+        self._spec = spec
+        self._space = spec.observation_space or {}
+
+    def see(self, observation: Any, info: Any, seat: int, seen: Array, legal: Flags, acts: bool) -> None:
+        """Fills `seen` and `legal`."""
+        mask = spaces.mask_in(observation, info)
+        try:
+            spaces.encode(self._space, observation, seen, seat)
+            if mask is None and not self.masked:
+                return
+            self.masked = True
+            self.actions.read_mask(mask, seat, legal)
+        except (ValueError, TypeError, LookupError) as error:
+            raise RlctlError(f"{self._spec.name} gave what does not fit its spaces: {error!r}") from None
+        if acts and self.actions.stuck(legal):
+            raise RlctlError(f"{self._spec.name} gave an action mask with no legal action, in a game that goes on")
+
+    def made_legal(self, options: list[int], legal: Flags) -> list[int]:
+        """An option that has become illegal on its way gives way to the idle one, or else to the first legal one."""
+        for number, (head, place) in enumerate(zip(self._spec.heads, self.actions.places, strict=False)):
+            if not legal[place + options[number]]:
+                options[number] = head.idle if legal[place + head.idle] else int(legal[place:][: head.size].argmax())
+        return options
+
+    def action(self, options: list[int], legal: Flags) -> Any:
+        return self.actions.own(self.made_legal(options, legal) if self.masked else options)
+
+
+def env_seeds(seeds: Seeds) -> list[int]:
+    """Small enough for every library."""
+    return list((seeds >> np.uint64(33)).tolist())
+
+
+class Adapted(Game):
+    """Shown by its own frames, if it has any."""
+
+    shared = ("_translator",)
+
+    def __init__(self, spec: GameSpec, count: int, envs: list[Any], options: Options) -> None:
+        super().__init__(spec, count)
+        self.envs = envs
+        self._options = options
+        self._translator = Translator(spec)
+        self._limit = options.max_episode_steps or FALLBACK_STEP_LIMIT
+        self.signals[..., spec.signals.index("tick")] = 1
+
+    def _observe(self, i: int, seat: int, observation: Any, info: Any, acts: bool) -> None:
+        self._translator.see(observation, info, seat, self.observation[i, seat], self.mask[i, seat], acts)
+
+    def _frame(self, instance: int) -> gym_scene.Frame | None:
+        return gym_scene.render(self.envs[instance])
+
+    def picture(self, instance: int, seat: int) -> Scene:
+        frame = self._frame(instance)
+        return (frame and gym_scene.draw(frame)) or super().picture(instance, seat)
+
+    def close(self) -> None:
+        for env in self.envs:
+            env.close()

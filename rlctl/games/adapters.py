@@ -1,0 +1,78 @@
+"""From whatever a registry or a factory gives, to a Game."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rlctl.errors import RlctlError
+from rlctl.games import gym_adapter, probing, sources
+from rlctl.games.adapted import Adapted, Options, make_spec
+from rlctl.games.base import Game
+from rlctl.games.gym_vector import Vector, Vectors
+
+
+def make(name: str, given: Mapping[str, Any], count: int) -> Game:
+    options = Options.parse({key: value for key, value in given.items() if key in Options.model_fields}, "game.")
+    shaping, keywords = gym_adapter.split_shaping(
+        name, {k: v for k, v in given.items() if k not in Options.model_fields}
+    )
+    another = partial(sources.make_env, name, keywords, count, options.max_episode_steps)
+    if isinstance(first := another(), Game):
+        return _checked(name, first, count, options)
+    options = options.over(getattr(first, "metadata", None))
+    if isinstance(first, gym.vector.VectorEnv):
+        return _vectors(
+            name, [first, *(another() for _ in range(1, math.ceil(count / first.num_envs)))], count, options
+        )
+    if isinstance(first, gym.Env):
+        if vector := sources.make_native_vector(name, first, keywords, count, options.max_episode_steps):
+            first.close()
+            return _vectors(name, [vector], count, options)
+        return gym_adapter.make(name, first, another, count, options, shaping)
+    import pettingzoo
+
+    from rlctl.games import zoo_adapter
+
+    if isinstance(first, pettingzoo.AECEnv | pettingzoo.ParallelEnv):
+        return zoo_adapter.make(name, first, another, count, options)
+    raise RlctlError(
+        f"{name} should return a Gymnasium Env or VectorEnv, a PettingZoo AECEnv or ParallelEnv, or an rlctl Game, "
+        f"not {type(first).__name__}"
+    )
+
+
+def _vectors(name: str, envs: list[Vector], count: int, options: Options) -> Game:
+    spec = make_spec(name, [envs[0].single_observation_space], [envs[0].single_action_space], options)
+    return Vectors(spec, count, envs, options)
+
+
+def _checked(name: str, game: Game, count: int, options: Options) -> Game:
+    """A user's own batch."""
+    spec = game.spec
+    if stray := next(iter(options.model_fields_set), None):
+        raise RlctlError(f"game.{stray} is for Gymnasium and PettingZoo games; an rlctl Game sees to that itself")
+    if game.count != count:
+        raise RlctlError(f"{name} made {game.count} instances, not {count}: it should take their number as `count`")
+    if spec.seats not in (1, 2):
+        raise RlctlError(f"{name} has {spec.seats} seats, and rlctl plays games of one or two")
+    if not spec.heads or not all(0 <= head.idle < (head.learned or head.size) <= head.size for head in spec.heads):
+        raise RlctlError(f"{name} needs one or more heads, each with its idle option within its size")
+    game.spec = spec.model_copy(update={"name": name})
+    return game
+
+
+def try_out(game: Game) -> None:
+    """Players hold on to a game's arrays, so one that put others in their place would seem never to change."""
+    if isinstance(game, Adapted):
+        return
+    arrays = {key: getattr(game, key) for key in ("observation", "mask", "acting")}
+    probing.start(game, 0)
+    masks = np.split(game.mask, np.cumsum([head.size for head in game.spec.heads[:-1]], dtype=int), axis=2)
+    game.step(np.stack([mask.argmax(axis=2) for mask in masks], axis=2))
+    for key, array in arrays.items():
+        if getattr(game, key) is not array:
+            raise RlctlError(f"{game.spec.name} replaces its `{key}`; fill it in place, as in `self.{key}[:] = ...`")

@@ -1,0 +1,148 @@
+"""Scenes for a game that has none of its own: a picture of it, the scores above, and its actions beside."""
+
+import io
+import string
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rlctl import theme
+from rlctl.arrays import Array, Flags
+from rlctl.games import grid
+from rlctl.games.actions import Actions
+from rlctl.games.base import Game, GameSpec
+from rlctl.scene import Circle, Control, Layer, Picture, Rectangle, Scene, Shape, Target, Text
+
+LEAST_SIDE, MOST_SIDE = 480, 720  # An image is scaled to have its longer side between these.
+MARGIN, HEADER, SIDE, ROW = 16, 44, 264, 34
+ACTION_KEYS = string.digits + string.ascii_lowercase
+ARROWS = {2: ("left", "right"), 3: ("left", "down", "right"), 4: ("left", "down", "right", "up")}
+COLOURS = (theme.BLUE, theme.RED, theme.GOLD, theme.GREEN, "#c58cff", "#5fe0d6", theme.WHITE, "#ff9e57")
+MOST_CELLS, MOST_NUMBERS, MOST_BUTTONS, PER_ROW = 1024, 96, 114, 6
+TURN_SECONDS = 0.5
+
+
+def image_scene(pixels: Array, seconds: float | None) -> Scene:
+    from PIL import Image
+
+    image, png = Image.fromarray(np.ascontiguousarray(pixels, np.uint8)), io.BytesIO()
+    scale = min(max(*image.size, LEAST_SIDE), MOST_SIDE) / max(image.size)
+    size = round(scale * image.width), round(scale * image.height)
+    if scale > 2:  # Clients would blur it.
+        image = image.resize(size, Image.Resampling.NEAREST)
+    image.save(png, "png", compress_level=1)
+    return Scene(*size, theme.BACKGROUND, (Picture((0, 0), size, png.getvalue()),), seconds=seconds)
+
+
+def observed(game: Game, instance: int, seat: int) -> Scene:
+    """What the seat observes, as a board, an image or numbers."""
+    spec, flat = game.spec, game.observation[instance, seat].ravel()
+    seconds = TURN_SECONDS if spec.seats > 1 else 0.1
+    if not (found := grid.find(spec)):
+        return _numbers(flat, seconds)
+    planes = found.cut(flat[None])[0].astype(np.float32)
+    if found.rows * found.columns > MOST_CELLS or (found.largest == 255 and found.planes == 3):
+        pixels = planes[:3] if found.planes >= 3 else planes[[0, 0, 0]]
+        return image_scene(abs(pixels).transpose(1, 2, 0) * (255 / (found.largest or pixels.max() or 1)), seconds)
+    step = LEAST_SIDE // max(found.rows, found.columns)
+    shapes, controls = tuple(_board(planes, step)), tuple(_cell_controls(spec, found, step))
+    return Scene(found.columns * step, found.rows * step, theme.BACKGROUND, shapes, controls, seconds=seconds)
+
+
+def _board(planes: Array, step: int) -> Iterator[Shape]:
+    """A cell has the colour of its first plane that is set, or of its value if there is one plane."""
+    marks = planes if len(planes) == 1 else planes * (planes != planes[:, :1, :1]).any(axis=(1, 2), keepdims=True)
+    for row, column in np.ndindex(planes.shape[1:]):
+        yield Rectangle((column * step + 1, row * step + 1), (step - 2, step - 2), theme.RAISED, rounding=step / 10)
+        if len(held := marks[:, row, column].nonzero()[0]):
+            value, centre = float(marks[held[0], row, column]), ((column + 0.5) * step, (row + 0.5) * step)
+            number = held[0] if len(planes) > 1 else 1 if value < 0 else round(value) - 1
+            yield Circle(centre, 0.38 * step, COLOURS[number % len(COLOURS)])
+            if value not in (-1, 1):
+                yield Text(centre, f"{value:.4g}", 0.3 * step, theme.BACKGROUND, max_width=0.7 * step)
+
+
+def _cell_controls(spec: GameSpec, found: grid.Grid, step: int) -> Iterator[Control]:
+    """Where there is an action for each cell, or for each column of a board with two seats, those can be clicked."""
+    by_cell = spec.choices == found.rows * found.columns
+    if len(spec.heads) == 1 and (by_cell or (spec.seats > 1 and spec.choices == found.columns)):
+        for option in range(spec.choices):
+            row, column = divmod(option, found.columns)
+            target = Target((column * step, row * step), (step, step if by_cell else step * found.rows))
+            yield Control("", f"Action {option + spec.action_start}", 0, option, target=target)
+
+
+def _numbers(flat: Array, seconds: float) -> Scene:
+    shapes: list[Shape] = [theme.heading((0, 10), "Observation")]
+    width, shown = LEAST_SIDE / PER_ROW, flat[:MOST_NUMBERS].tolist()
+    for place, value in enumerate(shown):
+        left, top = place % PER_ROW * width, 24 + place // PER_ROW * ROW
+        shapes.append(Rectangle((left, top), (width - 4, ROW - 4), theme.RAISED, rounding=5))
+        shapes.append(
+            Text((left + width / 2 - 2, top + ROW / 2 - 2), f"{value:.3g}", 15, theme.WHITE if value else theme.DIM)
+        )
+    return Scene(LEAST_SIDE, 24 + -(-len(shown) // PER_ROW) * ROW, theme.BACKGROUND, tuple(shapes), seconds=seconds)
+
+
+def framed(game: Game, instance: int, picture: Scene) -> Scene:
+    width, scores = max(picture.width, LEAST_SIDE * 3 // 4) + 2 * MARGIN, game.score[instance].tolist()
+    left, middle = (width - picture.width) / 2, HEADER / 2
+    plates: tuple[Text, ...] = ()
+    if len(scores) == 1:
+        score = Text((MARGIN, middle), f"Score {scores[0]:.6g}", 18, theme.WHITE, "left")
+    else:
+        score = Text((width / 2, middle), f"{scores[0]:.4g} : {scores[1]:.4g}", 18, theme.WHITE)
+        plates = (
+            Text((MARGIN, middle), "First seat", 15, theme.GREY, "left", max_width=width / 3 - MARGIN),
+            Text((width - MARGIN, middle), "Second seat", 15, theme.GREY, "right", max_width=width / 3 - MARGIN),
+        )
+    controls = tuple(
+        each._replace(target=t._replace(corner=(t.corner[0] + left, t.corner[1] + HEADER)))
+        if (t := each.target)
+        else each
+        for each in picture.controls
+    )
+    shapes = (*(layer.at((left, HEADER)) for layer in picture.layers()), Layer("score", (score,)))
+    height = picture.height + HEADER + MARGIN
+    return replace(picture, width=width, height=height, shapes=shapes, controls=controls, nameplates=plates)
+
+
+def with_controls(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
+    """Such games do not name their actions, so each has a key or a button by its number. A few also get the arrows."""
+    actions, keys = Actions(spec), iter(ACTION_KEYS if spec.choices <= len(ACTION_KEYS) else "")
+    left, top = scene.width + 14, float(HEADER + 22)
+    shapes: list[Shape] = []
+    controls = list(scene.controls)
+    for number, head in enumerate(spec.heads):
+        legal = mask[actions.places[number] :][: head.size]
+        shown = range(head.size) if spec.choices <= len(ACTION_KEYS) else legal.nonzero()[0][:MOST_BUTTONS].tolist()
+        arrows = ARROWS.get(head.size) if len(spec.heads) == 1 else None
+        columns = 1 if arrows else PER_ROW if len(spec.heads) == 1 else PER_ROW // 2
+        width = (SIDE - 28) / columns
+        shapes.append(theme.heading((left, top), "Actions" if len(spec.heads) == 1 else head.name))
+        for place, option in enumerate(shown):
+            x, y = left + place % columns * width, top + 16 + place // columns * ROW
+            value, key = option + actions.starts[number], next(keys, "")
+            label, colour = f"{head.name.capitalize()} {value}", theme.WHITE if legal[option] else theme.DIM
+            own = [*key, *arrows[option : option + 1]] if arrows else [*key]
+            for offset, each in enumerate(own or [str(value)]):
+                shapes += theme.keycap((x + 28 * offset, y + ROW / 2), each, colour)
+            if key and columns < PER_ROW:
+                shapes.append(theme.remark((x + 28 * len(own) + 4, y + ROW / 2), label if arrows else str(value)))
+            # With two seats and no clock, a key that is still down must not make the next move.
+            holds = (False, True) if spec.seats == 1 or spec.tick_seconds else (False,)
+            controls += [Control(each, label, number, option, held) for each in own for held in holds]
+            controls.append(Control("", label, number, option, target=Target((x, y), (width, ROW))))
+        top += 30 + -(-len(shown) // columns) * ROW
+    notice = (scene.width + SIDE / 2, top + 6)
+    panel = theme.panel((scene.width, HEADER), (SIDE, top - HEADER - 6))
+    return replace(
+        scene,
+        width=scene.width + SIDE + MARGIN,
+        height=max(scene.height, round(notice[1]) + 170),
+        shapes=(*scene.shapes, Layer("actions", (*panel, *shapes))),
+        controls=tuple(controls),
+        notice=notice,
+        help="Press an action's key, or click it." if spec.seats > 1 else "Each key takes one step. Hold it to go on.",
+    )

@@ -1,0 +1,166 @@
+"""PettingZoo environments as Games: an agent is a seat, in the order of `possible_agents`."""
+
+import statistics
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from pettingzoo import ParallelEnv
+from pettingzoo.utils import wrappers
+
+from rlctl.arrays import Indices, Seeds
+from rlctl.errors import RlctlError
+from rlctl.games import probing
+from rlctl.games.adapted import Adapted, Options, env_seeds, make_spec
+from rlctl.games.base import Game, GameSpec
+from rlctl.scene import Scene
+
+TICK_SECONDS = 0.1  # Of a simultaneous game that does not say.
+OPENING_SHARE, LONGEST_OPENING = 1 / 8, 6  # Of a random game's moves.
+
+
+class _Zoo(Adapted):
+    def __init__(self, spec: GameSpec, envs: list[Any], options: Options) -> None:
+        super().__init__(spec, len(envs), envs, options)
+        self._agents = tuple(envs[0].possible_agents)
+        self._steps = [0] * len(envs)
+        self._beaten = [False] * len(envs)  # Some agent has terminated.
+
+    def reset(self, instances: Indices, seeds: Seeds) -> None:
+        self.terminated[instances] = self.truncated[instances] = False
+        self.score[instances] = self.stats[instances] = self.observation[instances] = 0
+        for i, seed in zip(instances.tolist(), env_seeds(seeds), strict=True):
+            self._steps[i], self._beaten[i] = 0, False
+            self._begin(i, self.envs[i].reset(seed=seed))
+
+    def step(self, actions: Indices) -> None:
+        for i, (options, over) in enumerate(zip(actions.tolist(), self.terminated | self.truncated, strict=True)):
+            if not over:
+                self._steps[i] += 1
+                self._step(i, options)
+
+    def _begin(self, i: int, result: Any) -> None:
+        raise NotImplementedError
+
+    def _step(self, i: int, options: list[list[int]]) -> None:
+        raise NotImplementedError
+
+    def _settle(self, i: int, rewards: list[float], infos: Mapping[Any, Any], over: bool) -> None:
+        """A game goes on while any agent does. Its future has no value if one of them has terminated."""
+        if any(rewards) or self.reward[i].any():
+            self.reward[i] = self.signals[i, :, 0] = rewards
+            self.score[i] += rewards
+            if len(rewards) == 2:
+                self.signals[i, :, 1] = rewards[::-1]
+        if len(rewards) == 2 and (over or self._steps[i] == 1):
+            self.signals[i, :, 2] = np.sign(self.score[i] - self.score[i, ::-1]) * over
+        if own := self._options.signals:
+            self.signals[i, :, -len(own) :] = [[infos.get(a, {}).get(name, 0) for name in own] for a in self._agents]
+        if over:
+            self.acting[i] = False
+            self.terminated[i] = self._beaten[i]
+            self.truncated[i] = self.stats[i] = not self._beaten[i]
+
+
+class Simultaneous(_Zoo):
+    def _begin(self, i: int, result: Any) -> None:
+        observations, infos = result
+        self._show(i, observations, infos, gone=set())
+
+    def _show(self, i: int, observations: Mapping[Any, Any], infos: Mapping[Any, Any], gone: set[Any]) -> None:
+        present = self.envs[i].agents
+        for seat, agent in enumerate(self._agents):
+            self.acting[i, seat] = acts = agent in present and agent not in gone
+            if agent in observations:
+                self._observe(i, seat, observations[agent], infos.get(agent), acts)
+
+    def _step(self, i: int, options: list[list[int]]) -> None:
+        acting, action = self.acting[i, :, 0].tolist(), self._translator.action
+        moves = {agent: action(options[s], self.mask[i, s]) for s, agent in enumerate(self._agents) if acting[s]}
+        observations, rewards, terminations, truncations, infos = self.envs[i].step(moves)
+        gone = {agent for agent in self._agents if terminations.get(agent) or truncations.get(agent)}
+        self._show(i, observations, infos, gone)
+        self._beaten[i] |= any(terminations.values())
+        over = self._steps[i] >= self._limit or not self.acting[i].any()
+        self._settle(i, [float(rewards.get(agent, 0)) for agent in self._agents], infos, over)
+
+
+class Turns(_Zoo):
+    """Only the mover is shown the game, and everyone at its end."""
+
+    def __init__(self, spec: GameSpec, envs: list[Any], options: Options) -> None:
+        super().__init__(spec, envs, options)
+        self._movers = [0] * len(envs)
+
+    def _begin(self, i: int, result: Any) -> None:
+        self._pass_to(i, self.envs[i].agent_selection, self.envs[i].infos)
+
+    def _look(self, i: int, seat: int, infos: Mapping[Any, Any], acts: bool) -> None:
+        agent = self._agents[seat]
+        if (observation := self.envs[i].observe(agent)) is not None or acts:
+            self._observe(i, seat, observation, infos.get(agent), acts)
+
+    def _pass_to(self, i: int, agent: Any, infos: Mapping[Any, Any]) -> None:
+        self._movers[i] = seat = self._agents.index(agent)
+        self.acting[i], self.acting[i, seat] = False, True
+        self._look(i, seat, infos, acts=True)
+
+    def _step(self, i: int, options: list[list[int]]) -> None:
+        env, seat = self.envs[i], self._movers[i]
+        env.step(self._translator.action(options[seat], self.mask[i, seat]))
+        paid, terminations, truncations, infos = env.rewards, env.terminations, env.truncations, env.infos
+        rewards = [float(paid.get(agent, 0)) for agent in self._agents]
+        self._beaten[i] |= any(terminations.values())
+        alive = [agent for agent in env.agents if not (terminations[agent] or truncations[agent])]
+        if over := self._steps[i] >= self._limit or not alive:
+            if not self._beaten[i]:  # Else the last observation counts for nothing.
+                for agent in env.agents:
+                    self._look(i, self._agents.index(agent), infos, acts=False)
+        else:
+            if (mover := env.agent_selection) not in alive:
+                env.step(None)
+                mover = env.agent_selection
+            self._pass_to(i, mover, env.infos)
+        self._settle(i, rewards, infos, over)
+
+    def picture(self, instance: int, seat: int) -> Scene:
+        env = self.envs[instance]
+        if self._agents[seat] in env.agents:
+            self._look(instance, seat, env.infos, acts=False)
+        return super().picture(instance, seat)
+
+    def opening(self, rng: np.random.Generator) -> list[int]:
+        """A move that is not legal when its turn comes is replaced, as one that comes late is."""
+        if (moves := self._options.opening_moves) == 0 or len(self.spec.heads) > 1:
+            return []
+        if (lengths := probing.lengths_without_chance(self.spec)) is None:
+            return []
+        if moves is None:
+            moves = min(round(OPENING_SHARE * statistics.mean(lengths)), LONGEST_OPENING)
+        return probing.opening(self.spec, moves, rng)
+
+
+def make(name: str, first: Any, another: Callable[[], Any], count: int, options: Options) -> Game:
+    agents = getattr(first, "possible_agents", None)
+    if not agents or len(agents) > 2:
+        has = f"has {len(agents)} agents" if agents else "lists no possible_agents"
+        raise RlctlError(f"{name} {has}, and rlctl plays games of one or two")
+    simultaneous = isinstance(first, ParallelEnv)
+    if simultaneous and options.tick_seconds is None:
+        options = options.model_copy(update={"tick_seconds": TICK_SECONDS})
+    if options.tick_seconds and not simultaneous:
+        raise RlctlError(f"{name} is played in turns, so it has no clock; for game.tick_seconds, make it a ParallelEnv")
+    spec = make_spec(name, list(map(first.observation_space, agents)), list(map(first.action_space, agents)), options)
+    envs = [first, *(another() for _ in range(count - 1))]
+    return (Simultaneous if simultaneous else Turns)(spec, list(map(_bare, envs)), options)
+
+
+def _bare(env: Any) -> Any:
+    """Without the wrappers that only look for misuse, which take a third of a board game's time."""
+    while type(env) in (
+        wrappers.OrderEnforcingWrapper,
+        wrappers.AssertOutOfBoundsWrapper,
+        wrappers.TerminateIllegalWrapper,
+    ):
+        env = env.env
+    return env
