@@ -67,7 +67,9 @@ def exploiter(folder: Path, victim: str) -> None:
         f"league.opponents=['{victim}']",
         "league.opponent_share=1",
         f"league.anchor={victim}",
-        "train=['balanced']",
+        "train=['aggressive']",
+        "styles.aggressive.win=10",
+        "learner.discount=0.999",
     ]
     train(folder / "exploiter", 10, only)
     print(f"a fresh agent trained against {victim} wins: {rate(match(folder / 'exploiter', victim))} (aim: under 60%)")
@@ -78,7 +80,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["styles", "minute", "ablations", "exploiter"])
     parser.add_argument("--run", type=Path, help="measure this run's styles, not the shipped ones")
     parser.add_argument("--minutes", type=float, default=3, help="for each ablation")
-    parser.add_argument("--victim", default="balanced", help="the exploiter's")
+    parser.add_argument("--victim", default="defensive", help="the exploiter's")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         parts = {
