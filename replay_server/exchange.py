@@ -1,5 +1,6 @@
 """The replay server's side of the data plane: unrolls in, batches out, and credits with new weights to actors."""
 
+import itertools
 import secrets
 import time
 from collections import Counter
@@ -20,7 +21,6 @@ from .table import Streams, Table
 
 PREFETCH = 2  # Batches on their way to the learner, or waiting there.
 PROMISE_SECONDS = 2.0  # A credit that is not used by then stops holding back other actors.
-WIDEN_SECONDS = 0.005
 FORGET_SECONDS = 600.0
 STALENESS_UNROLLS = 20  # About how many the figure is averaged over.
 
@@ -48,7 +48,10 @@ class Policy:
     new_steps: int = 0
     new_episodes: int = 0
     warm: bool = False
-    widened: float = 0
+
+    @property
+    def ready(self) -> bool:
+        return self.limiter.may_sample and self.table.can_sample
 
 
 class Exchange:
@@ -60,11 +63,9 @@ class Exchange:
         self._send = send
         self._batch = plan.layout.batch(plan.windows_per_message)
         self._batch_rows = plan.windows_per_message * plan.layout.trained_rows
-        self._unroll_rows = plan.config.actor.unroll_rows
-        replay = plan.config.replay
-        slack = replay.samples_per_insert * self._unroll_rows + self._batch_rows
+        replay, sizes = plan.config.replay, (plan.config.actor.unroll_rows, self._batch_rows)
         self.policies = [
-            Policy(table, Limiter(replay.samples_per_insert, max(replay.warmup - len(table), 0), slack))
+            Policy(table, Limiter(replay.samples_per_insert, max(replay.warmup - len(table), 0), *sizes))
             for table in tables
         ]
         self._epoch = secrets.randbits(63) + 1
@@ -122,21 +123,15 @@ class Exchange:
         """Send whatever the limiters now allow."""
         for index, policy in enumerate(self.policies):
             self._grant_credits(index, policy)
-        while self._learner and self._sent - self._consumed < PREFETCH:
-            index, policy = max(enumerate(self.policies), key=lambda pair: self._urgency(pair[1]))
-            if self._urgency(policy) == -np.inf:
-                return
-            self._send_batch(index, policy)
-            self._grant_credits(index, policy)
+        while self._learner and self._sent - self._consumed < PREFETCH and (turn := self._next_to_send()):
+            self._send_batch(*turn)
+            self._grant_credits(*turn)
 
-    @staticmethod
-    def _is_ready(policy: Policy) -> bool:
-        return policy.limiter.may_sample and policy.table.can_sample
-
-    def _urgency(self, policy: Policy) -> float:
-        if self._is_ready(policy):
-            return policy.limiter.debt
-        return -1 if policy.new_steps and not policy.warm else -np.inf  # During warm-up, there are only counts to send.
+    def _next_to_send(self) -> tuple[int, Policy] | None:
+        """The ready policy that is furthest behind. Else one in warm-up, which has only its counts to send."""
+        ready = (pair for pair in enumerate(self.policies) if pair[1].ready)
+        warming = (pair for pair in enumerate(self.policies) if pair[1].new_steps and not pair[1].warm)
+        return max(ready, key=lambda pair: pair[1].limiter.debt, default=None) or next(warming, None)
 
     def _send_batch(self, index: int, policy: Policy) -> None:
         self._sent += 1
@@ -145,7 +140,7 @@ class Exchange:
         )
         policy.new_steps = policy.new_episodes = 0
         payload = EMPTY
-        if self._is_ready(policy):
+        if policy.ready:
             payload, columns = self._batch.allocate()
             policy.table.sample(columns)
             policy.limiter.sampled(self._batch_rows)
@@ -160,15 +155,10 @@ class Exchange:
         now = time.monotonic()
         policy.promised = {peer: lapses for peer, lapses in policy.promised.items() if lapses > now}
         about, weights = policy.weights
-        at_least = 0 if policy.table.can_sample else 1  # Until a window is complete, whatever the debt.
-        # Slow games need many actors playing at once. So while the learner has nothing to do, the number doubles.
-        idle = self._sent == self._consumed and not policy.limiter.may_sample
-        if idle and now > policy.widened + WIDEN_SECONDS:
-            at_least, policy.widened = 2 * len(policy.promised) + 1, now
-        while policy.asking and (
-            len(policy.promised) < at_least or policy.limiter.may_insert(len(policy.promised) * self._unroll_rows)
-        ):
-            del policy.asking[peer := next(iter(policy.asking))]
+        idle = self._sent == self._consumed
+        due = policy.limiter.credits_due(len(policy.promised), policy.table.can_sample, idle, now)
+        for peer in list(itertools.islice(policy.asking, due)):
+            del policy.asking[peer]
             policy.promised[peer] = now + PROMISE_SECONDS
             current = policy.feeders[peer].weights_updates == about.updates
             self._send(peer, pb.Envelope(policy=index, credit=about), EMPTY if current else weights)
