@@ -87,12 +87,12 @@ def served(state, *arguments, command=("serve", "gateway", "--grpc-port", 0), lo
 class Chair:
     """One stream. Commands may also be raw bytes."""
 
-    def __init__(self, gateway, first):
+    def __init__(self, gateway, first, seconds=150):
         self._commands = queue.SimpleQueue()
         self._commands.put(first)
         self._decoder = Decoder()
         play = gateway.channel.stream_stream("/rlctl.play.Gateway/Play", self._serialized, pb.Frame.FromString)
-        self.call = play(iter(self._commands.get, None), metadata=gateway.metadata, timeout=150)
+        self.call = play(iter(self._commands.get, None), metadata=gateway.metadata, timeout=seconds)
         self.frame = self.scene = None
 
     @staticmethod

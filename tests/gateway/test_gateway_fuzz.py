@@ -14,7 +14,7 @@ import aiohttp
 import grpc
 import psutil
 from google.protobuf.json_format import MessageToDict
-from tables import SPEED, served
+from tables import SPEED, Chair, served
 
 from rlctl.gateway import limits
 from rlctl.wire import gateway_pb2 as pb
@@ -226,7 +226,7 @@ def test_nothing_that_a_client_sends_breaks_the_gateway_or_reaches_its_log():
     Path("site.pem").write_bytes(security.self_signed())
     flags = ("--certificate", "site.pem", "--speed", SPEED)
     with Path("log").open("w") as log, served(Path.cwd() / "state", *flags, log=log, RLCTL_INVITE=INVITE) as gateway:
-        (bystander := gateway.start("connect6", "random")).turn()
+        (bystander := Chair(gateway, pb.Command(start={"game": "connect6", "opponent": "random"}), None)).turn()
         process = psutil.Process(gateway.process.pid)
         before = process.memory_info().rss
         fuzzer = asyncio.run(fuzz())
