@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from rlctl.cli import exporting, inspecting, play, playing, reporting, serving, sweeping, training, watching
+from rlctl.cli import checking, exporting, inspecting, play, playing, reporting, serving, sweeping, training, watching
 from rlctl.errors import RlctlError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(watching.watch)
 app.command()(playing.engine)
 app.command()(exporting.export)
 app.command()(reporting.report)
+app.command()(checking.check)
 app.command()(inspecting.status)
 app.command("list")(inspecting.list_all)
 app.command()(training.spawn_actors)

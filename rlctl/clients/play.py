@@ -4,9 +4,10 @@ import sys
 import time
 from contextlib import closing
 
-from rlctl.clients.remote import Line, printable
+from rlctl.clients.remote import Line
 from rlctl.clients.window import Click, Key, Window
 from rlctl.wire import gateway_pb2 as pb
+from rlctl.wire.client import printable
 from rlctl.wire.scenes import Decoder
 
 SLOW_LOADING_SECONDS = 6

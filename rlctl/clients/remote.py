@@ -11,7 +11,7 @@ import grpc
 from rlctl.errors import RlctlError
 from rlctl.wire import gateway_pb2 as pb
 from rlctl.wire.addresses import is_loopback
-from rlctl.wire.client import CHANNEL_OPTIONS, credentials
+from rlctl.wire.client import CHANNEL_OPTIONS, credentials, printable
 from rlctl.wire.gateway_pb2_grpc import GatewayStub
 from rlctl.wire.invites import Link
 from rlctl.wire.security import TLS_OPTIONS, fingerprint
@@ -68,11 +68,6 @@ class Gateway:
 
     def close(self) -> None:
         self.channel.close()
-
-
-def printable(text: str) -> str:
-    """A gateway's words must not steer a terminal."""
-    return "".join(character for character in text if character.isprintable())
 
 
 class Line:

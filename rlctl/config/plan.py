@@ -82,6 +82,10 @@ class Plan:
 
     def make_game(self, count: int) -> Game:
         self.check_code()
+        if games.is_served(self.spec.name):
+            from rlctl.wire import game_line
+
+            game_line.known.add(self.spec.name)
         game = games.make(self.config.game, count)
         if not game.spec.is_game_of(self.spec):
             raise RlctlError(

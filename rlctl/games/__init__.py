@@ -44,14 +44,22 @@ def models(spec: GameSpec, wanted_for: str) -> "Models":
 
 
 def names_code(name: str) -> bool:
-    """Whether making this game would import a module that the name points at."""
+    """Whether making this game would import a module, or call a server, that the name points at."""
     return ":" in name
+
+
+def is_served(name: str) -> bool:
+    return name.lower().startswith(("grpc://", "grpcs://"))
 
 
 def canonical_name(name: str, folder: Path = Path()) -> str:
     """The name as it is stored: in its proper letter case, and with a factory's file found from `folder`."""
     if name.lower() in BUILT_IN:
         return name.lower()
+    if is_served(name):
+        from rlctl.wire import game_line
+
+        return game_line.canonical(name)
     if names_code(name):
         return own_code.lasting(name, folder)
     from rlctl.games.sources import registered_id

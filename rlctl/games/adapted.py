@@ -1,6 +1,7 @@
 """What the adapters for Gymnasium and PettingZoo share: their options, their spec, and a seat's view and action."""
 
-from collections.abc import Mapping, Sequence
+import statistics
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,23 @@ from pydantic import Field
 from rlctl.arrays import Array, Flags, Seeds
 from rlctl.config.base import BadSetting, Settings
 from rlctl.errors import RlctlError
-from rlctl.games import actions, gym_scene, spaces
+from rlctl.games import actions, gym_scene, probing, spaces
 from rlctl.games.base import Game, GameSpec
 from rlctl.scene import Scene
 
 MAX_OBSERVATION_SIZE = 2**17
 FALLBACK_STEP_LIMIT = 10_000  # A greedy agent can walk in circles for ever.
+OPENING_SHARE, LONGEST_OPENING = 1 / 8, 6  # Of a random game's moves.
+NO_LEGAL_ACTION = "gave an action mask with no legal action, in a game that goes on"
 SIGNALS = {1: ("reward", "tick"), 2: ("reward", "opponent_reward", "win", "tick")}  # By the number of seats.
+
+
+class Fault(RlctlError):
+    """A game has given what cannot be trained on. `kind` is its name in `rlctl check`."""
+
+    def __init__(self, kind: str, words: str) -> None:
+        super().__init__(words)
+        self.kind = kind
 
 
 class Options(Settings):
@@ -74,12 +85,15 @@ class Translator:
     def __init__(self, spec: GameSpec) -> None:
         self.actions = actions.Actions(spec)
         self.masked = spec.action_space is not None  # Until then, every mask is known to be all true.
+        self.witness: Callable[[Any, int], None] | None = None  # Is shown each observation, with its seat.
         self._spec = spec
         self._space = spec.observation_space or {}
 
     def see(self, observation: Any, info: Any, seat: int, seen: Array, legal: Flags, acts: bool) -> None:
         """Fills `seen` and `legal`."""
         mask = spaces.mask_in(observation, info)
+        if self.witness:
+            self.witness(observation, seat)
         try:
             spaces.encode(self._space, observation, seen, seat)
             if mask is None and not self.masked:
@@ -87,9 +101,9 @@ class Translator:
             self.masked = True
             self.actions.read_mask(mask, seat, legal)
         except (ValueError, TypeError, LookupError) as error:
-            raise RlctlError(f"{self._spec.name} gave what does not fit its spaces: {error!r}") from None
+            raise Fault("misfit", f"{self._spec.name} gave what does not fit its spaces: {error!r}") from None
         if acts and self.actions.stuck(legal):
-            raise RlctlError(f"{self._spec.name} gave an action mask with no legal action, in a game that goes on")
+            raise Fault("empty_mask", f"{self._spec.name} {NO_LEGAL_ACTION}")
 
     def made_legal(self, options: list[int], legal: Flags) -> list[int]:
         """An option that has become illegal on its way gives way to the idle one, or else to the first legal one."""
@@ -120,8 +134,34 @@ class Adapted(Game):
         self._limit = options.max_episode_steps or FALLBACK_STEP_LIMIT
         self.signals[..., spec.signals.index("tick")] = 1
 
+    @property
+    def limit(self) -> int:
+        """A game is cut after this many steps."""
+        return self._limit
+
+    def own_space(self, seat: int) -> Any:
+        """The seat's observation space, as the env has it."""
+        env = self.envs[0]
+        if agents := getattr(env, "possible_agents", None):
+            return env.observation_space(agents[seat])
+        return getattr(env, "single_observation_space", env.observation_space)
+
+    def watch(self, witness: Callable[[Any, int], None]) -> None:
+        """Show it each observation as the env gives it, with its seat. So none may take a short cut."""
+        self._translator.witness, self._translator.masked = witness, True
+
     def _observe(self, i: int, seat: int, observation: Any, info: Any, acts: bool) -> None:
         self._translator.see(observation, info, seat, self.observation[i, seat], self.mask[i, seat], acts)
+
+    def _random_opening(self, rng: np.random.Generator) -> list[int]:
+        """For turns. A move that is not legal when its turn comes is replaced, as one that comes late is."""
+        if (moves := self._options.opening_moves) == 0 or len(self.spec.heads) > 1:
+            return []
+        if (lengths := probing.lengths_without_chance(self.spec)) is None:
+            return []
+        if moves is None:
+            moves = min(round(OPENING_SHARE * statistics.mean(lengths)), LONGEST_OPENING)
+        return probing.opening(self.spec, moves, rng)
 
     def _frame(self, instance: int) -> gym_scene.Frame | None:
         return gym_scene.render(self.envs[instance])

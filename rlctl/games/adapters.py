@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlctl import games
 from rlctl.errors import RlctlError
 from rlctl.games import gym_adapter, probing, sources
 from rlctl.games.adapted import Adapted, Options, make_spec
@@ -17,6 +18,10 @@ from rlctl.games.gym_vector import Vector, Vectors
 
 def make(name: str, given: Mapping[str, Any], count: int) -> Game:
     options = Options.parse({key: value for key, value in given.items() if key in Options.model_fields}, "game.")
+    if games.is_served(name):
+        from rlctl.games.served import Served
+
+        return Served(name, options, {k: v for k, v in given.items() if k not in Options.model_fields}, count)
     shaping, keywords = gym_adapter.split_shaping(
         name, {k: v for k, v in given.items() if k not in Options.model_fields}
     )

@@ -1,6 +1,5 @@
 """PettingZoo environments as Games: an agent is a seat, in the order of `possible_agents`."""
 
-import statistics
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,13 +9,11 @@ from pettingzoo.utils import wrappers
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.errors import RlctlError
-from rlctl.games import probing
 from rlctl.games.adapted import Adapted, Options, env_seeds, make_spec
 from rlctl.games.base import Game, GameSpec
 from rlctl.scene import Scene
 
 TICK_SECONDS = 0.1  # Of a simultaneous game that does not say.
-OPENING_SHARE, LONGEST_OPENING = 1 / 8, 6  # Of a random game's moves.
 
 
 class _Zoo(Adapted):
@@ -130,14 +127,7 @@ class Turns(_Zoo):
         return super().picture(instance, seat)
 
     def opening(self, rng: np.random.Generator) -> list[int]:
-        """A move that is not legal when its turn comes is replaced, as one that comes late is."""
-        if (moves := self._options.opening_moves) == 0 or len(self.spec.heads) > 1:
-            return []
-        if (lengths := probing.lengths_without_chance(self.spec)) is None:
-            return []
-        if moves is None:
-            moves = min(round(OPENING_SHARE * statistics.mean(lengths)), LONGEST_OPENING)
-        return probing.opening(self.spec, moves, rng)
+        return self._random_opening(rng)
 
 
 def make(name: str, first: Any, another: Callable[[], Any], count: int, options: Options) -> Game:

@@ -32,6 +32,11 @@ def credentials(secret: str) -> tuple[str, str]:
     return "authorization", f"Bearer {secret}"
 
 
+def printable(text: str) -> str:
+    """A server's words must not steer a terminal."""
+    return "".join(character for character in text if character.isprintable())
+
+
 def this_process(role: str) -> pb.Member:
     return pb.Member(
         role=role, host=socket.gethostname(), pid=os.getpid(), pid_space=pid_space(), version=rlctl.__version__

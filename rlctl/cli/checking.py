@@ -1,0 +1,45 @@
+"""`rlctl check`."""
+
+import math
+import textwrap
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from rlctl.cli import options
+from rlctl.errors import RlctlError
+
+
+def check(
+    game: Annotated[str, Argument(help="A built-in game, a registered id, FILE.py:FUNCTION or grpc://HOST:PORT.")],
+    sets: options.Sets = None,
+    seconds: Annotated[float, Option(min=0.1, max=3600, help="Of random play. More finds rarer faults.")] = 2,
+    as_json: options.Json = False,
+) -> None:
+    """Find what would silently spoil training on a game, and give its speed."""
+    from rlctl.games.checkup import Checkup
+    from rlctl.players.named import common_game
+
+    if math.isnan(seconds):
+        raise RlctlError("--seconds must be a number, not nan")
+    with options.stdout_reserved():
+        result = Checkup(common_game([], game, options.settings(sets)), seconds).run()
+    options.report(result, as_json, "\n".join(_lines(result)))
+    raise Exit(0 if result["ok"] else 1)
+
+
+def _lines(result: dict[str, Any]) -> list[str]:
+    seats, actions = result["seats"], " x ".join(map(str, result["action_sizes"]))
+    seen = f"{result['observation_size']:,} values in an observation"
+    lines = [f"{result['game']}: {seats} seat{'s' * (seats > 1)}, {actions} actions, {seen}"]
+    if result["games"]:
+        lines.append(
+            "{games:,} random games took {mean_ticks:.4g} ticks and scored {mean_score:.4g}, on average".format(
+                **result
+            )
+        )
+    if result["steps_per_second"]:
+        lines.append(f"{result['steps_per_second']:,.0f} steps a second, in the game's own code")
+    for level in ("warning", "problem"):
+        lines += [f"{level}: {textwrap.indent(each['message'], '  ').lstrip()}" for each in result[f"{level}s"]]
+    return [*lines, "no problem found"] if result["ok"] else lines
