@@ -108,7 +108,10 @@ class _Site:
         socket = web.WebSocketResponse(
             heartbeat=limits.PING_SECONDS, protocols=[PROTOCOL], compress=False, max_msg_size=limits.MESSAGE_BYTES
         )
-        await socket.prepare(request)
+        try:
+            await socket.prepare(request)
+        except ValueError:  # aiohttp's own checks fail on headers that are not ASCII.
+            raise web.HTTPBadRequest from None
 
         async def receive() -> bytes | str:
             await asyncio.sleep(0)  # Messages that have already arrived would otherwise keep the ticks waiting.

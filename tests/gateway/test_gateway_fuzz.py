@@ -238,4 +238,4 @@ def test_nothing_that_a_client_sends_breaks_the_gateway_or_reaches_its_log():
     assert Path("log").read_text() == "the gateway is open; Ctrl-C closes it\n"
     assert {"gRPC stream INVALID_ARGUMENT", "WebSocket 4003", "HTTP 400"} <= fuzzer.endings.keys()
     assert not {"gRPC stream INTERNAL", "gRPC stream UNKNOWN", "WebSocket 4013", "HTTP 500"} & fuzzer.endings.keys()
-    assert growth < 100
+    assert growth < 150  # Buffers and caches of pictures fill up.

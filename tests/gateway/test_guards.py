@@ -112,6 +112,8 @@ def test_closed_tables_leave_nothing_behind(gateway):
 def test_the_websocket_refuses_the_same(gateway, bystander):
     url, start = f"ws://{gateway.addresses['web']}/play", {"start": {"game": "snake"}}
     assert over_websocket(url, start, {"leave": {}}) == 1000
+    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "é"}
+    assert over_http(url, **upgrade) == 400
     for malformed in ("{", "[]", "null", '{"start": {"seat": -1}}', '{"start": {"person": "\\ud800"}}', "[" * 1000):
         assert over_websocket(url, malformed) == 4000 + grpc.StatusCode.INVALID_ARGUMENT.value[0]
     assert over_websocket(url, {"start": {"person": "x" * 2000}}) == aiohttp.WSCloseCode.MESSAGE_TOO_BIG
