@@ -52,6 +52,8 @@ def sweep(
     options.report(result, as_json, "\n".join(lines))
     if failed := result["failed"]:
         raise RlctlError(f"{len(failed)} of the runs failed, first {failed[0]['run']}: {failed[0]['error']}")
+    if result["unfinished"]:
+        raise KeyboardInterrupt
 
 
 def _line(group: Mapping[str, Any], target: float | None) -> str:

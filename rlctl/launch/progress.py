@@ -1,11 +1,13 @@
-"""Training's progress on standard error: a live display on a terminal, and plain lines elsewhere."""
+"""Training's progress on standard error: a live display on a terminal or in a notebook, and plain lines elsewhere."""
 
+import importlib
 import time
 from collections import Counter, deque
 from contextlib import suppress
 
 from rich.console import Console, Group
 from rich.live import Live
+from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
@@ -33,9 +35,12 @@ class Progress:
         self.note(
             f"training {plan.spec.name} with {plan.config.algo['name']}, seed {plan.config.seed}, in {target.folder}"
         )
-        self._live = None
-        if self._console.is_terminal:
-            self._live = Live(Text("starting services..."), console=self._console, auto_refresh=False)
+        self._live = self._cell = None
+        starting = Text("starting services...")
+        if shown and self._console.is_jupyter:  # rich's own live display would need ipywidgets there.
+            self._cell = importlib.import_module("IPython.display").display(starting, display_id=True)
+        elif self._console.is_terminal:
+            self._live = Live(starting, console=self._console, auto_refresh=False)
             self._live.start(refresh=True)
 
     def note(self, text: str) -> None:
@@ -51,7 +56,9 @@ class Progress:
             self._recent.append(status)
             if status.HasField("score"):
                 self._scores.append(status.score)
-            if self._live:
+            if self._cell:
+                self._cell.update(Padding(self._panel(status), 0))
+            elif self._live:
                 self._live.update(self._panel(status), refresh=True)
             elif status.steps and not status.finishing and now > self._printed + LINE_SECONDS:
                 self._printed = now

@@ -175,6 +175,8 @@ class Sweep:
             cell.run.replay_snapshot.unlink(missing_ok=True)  # Up to 1 GiB, and of use only to a run that goes on.
             score = "no score" if result["score"] is None else f"score {result['score']:.4g}"
             note(f"{cell.name}: {score} after {result['steps']:,} steps and {result['seconds']:.0f} s")
+        else:
+            note(f"{cell.name}: interrupted, and saved")
         return None
 
     def _train(self, cell: Cell, interrupt: Interrupt) -> None:

@@ -2,7 +2,7 @@
 
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
@@ -30,7 +30,7 @@ class Result(dict[str, Any]):
 
 
 def train(
-    game: AnyPath,
+    game: AnyPath | Callable[..., Any],
     *,
     algo: str | None = None,
     preset: str | None = None,
@@ -50,7 +50,7 @@ def train(
 ) -> Result:
     """Train an agent, as `rlctl train` does. `set` has dotted keys, such as `{"game.size": 7}`.
 
-    `minutes` count from `started`, a `time.time()`, or else from this call.
+    `game` may also be a factory itself, from a module. `minutes` count from `started`, a `time.time()`, or else from this call.
     """
     started = started or time.time()
     with closing(LocalCluster()) as cluster:
@@ -64,7 +64,7 @@ def train(
             "realtime": realtime or None,
         }
         settings = {**(set or {}), **{key: value for key, value in flags.items() if value is not None}}
-        return launch(cluster, create_run(str(game), settings, out, from_), stop, listening, progress)
+        return launch(cluster, create_run(_name_of(game), settings, out, from_), stop, listening, progress)
 
 
 def resume(
@@ -89,6 +89,21 @@ def resume(
         if steps and steps <= done:
             raise RlctlError(f"--steps counts the whole run's steps, and {run} already has {done:,}")
         return launch(cluster, folder, stop, make_listening(listen), progress)
+
+
+def _name_of(game: AnyPath | Callable[..., Any]) -> str:
+    """The services are other processes, which find a game by its name."""
+    name = f"{game.__module__}:{getattr(game, '__qualname__', '')}" if callable(game) else game
+    if (
+        not isinstance(name, str | PathLike)
+        or str(name).startswith("__main__:")
+        or (callable(game) and not str(name).rpartition(":")[2].isidentifier())
+    ):
+        raise RlctlError(
+            "other processes cannot reach a game that is a live object, or is defined in a notebook or the main script; "
+            'put its factory in a file (in a notebook, with %%writefile my_game.py), and pass "my_game.py:make"'
+        )
+    return str(name)
 
 
 def make_stop(minutes: float | None, steps: int | None, until_score: float | None, started: float) -> "Stop":
