@@ -11,7 +11,7 @@ from rlctl.config.layers import Table
 from rlctl.errors import RlctlError
 from rlctl.games import spaces
 from rlctl.games.actions import Actions
-from rlctl.players.base import View
+from rlctl.players.base import MAX_DELAY, View
 from rlctl.players.named import find_agent
 from rlctl.storage.agent import AgentFile
 
@@ -40,11 +40,17 @@ class Agent:
         self._seats = list(range(self.spec.seats)) if seat is None and self._space["kind"] == "by seat" else [seat or 0]
         self._player.reset(self._view.slots, draw_seeds(np.random.default_rng(seed), 1))
 
-    def act(self, observation: Any, mask: Any = None) -> int | Array:
-        """The action for `observation`; an array if it has several heads. `mask` is true for each legal action."""
+    def act(self, observation: Any, mask: Any = None, pending: Any = None) -> int | Array:
+        """The action for `observation`; an array if it has several heads. `mask` is true for each legal action.
+
+        Under latency, `pending` is [5, heads]: the options chosen 1 to 5 ticks ago, or -1 where they have landed.
+        """
         view, actions = self._view, self._actions
         if mask is None:
             mask = spaces.mask_in(observation)
+        if isinstance(observation, dict) and not self.spec.observation_space:  # As `make_env` gives a board.
+            observation = observation.get("observation")
+        view.pending = None if pending is None or not self.spec.tick_seconds else self._checked(pending)
         if len(self._seats) > 1:
             self._seats = [seat for seat in self._seats if not self._show(observation, mask, seat)] or self._seats[:1]
         if len(self._seats) > 1:
@@ -57,6 +63,14 @@ class Agent:
         if several:  # As in training, a head with one legal option has no choice to make.
             view.acting[0] = np.add.reduceat(view.mask[0], actions.places[:-1]) > 1
         return actions.own(self._player.act(view).action[0].tolist())
+
+    def _checked(self, pending: Any) -> Array:
+        options, sizes = np.array(pending), [head.learned or head.size for head in self.spec.heads]
+        if options.dtype.kind == "i" and options.size == MAX_DELAY * len(sizes):
+            options = options.astype(np.int64).reshape(1, MAX_DELAY, len(sizes))
+            if ((options >= -1) & (options < sizes)).all():
+                return options
+        raise RlctlError(f"pending should be [{MAX_DELAY}, {len(sizes)}]: the agent's own options from 0, or -1")
 
     def _show(self, observation: Any, mask: Any, seat: int) -> Exception | None:
         keys = [part.get("key") for part in spaces.seat_part(self._space, seat)[1].get("parts", ())]

@@ -10,7 +10,8 @@ from rlctl.cli import options, seating
 from rlctl.errors import RlctlError
 
 # By suffix, the module whose `write(agent: AgentFile, path: Path)` makes such a file, or refuses the agent.
-WRITERS = {".json": "rlctl.games.dodge_json"}
+# What it returns is added to the report.
+WRITERS = {".onnx": "rlctl.export", ".json": "rlctl.games.dodge_json"}
 
 
 def export(
@@ -24,16 +25,27 @@ def export(
     if (suffix := file.suffix.lower()) not in WRITERS:
         raise RlctlError(f"cannot tell a format from the name {file}: end it in {' or '.join(WRITERS)}")
     from rlctl import games
-    from rlctl.players.named import find_agent, gather
+    from rlctl.players.named import MODULE_KEY, Entrant, find_agent, gather
 
+    settings = options.settings(sets)
     with options.stdout_reserved():
-        if game or sets:
-            (entrant,), table = gather([player], game, options.settings(sets))
-            if not (agent := entrant.agent):
-                raise RlctlError(f"{player} is not a trained agent, so there is nothing to export")
+        # Unless it is asked for, the game is not made, so that none of its code is needed.
+        if game or settings.keys() - {MODULE_KEY}:
+            (entrant,), table = gather([player], game, settings)
+        else:
+            entrant, table = Entrant(player, *find_agent(player)).with_module(settings), None
+        if not (agent := entrant.agent):
+            raise RlctlError(f"{player} is not a trained agent, so there is nothing to export")
+        if table:
             agent.check_plays(games.inspect(table)[1])
-        else:  # The game is not made, so that none of its code is needed.
-            agent = find_agent(player)[0]
-        importlib.import_module(WRITERS[suffix]).write(agent, file)
-    result = {"file": str(file), "format": suffix[1:], "game": agent.info.spec.name}
-    options.report(result, as_json, f"wrote {file}")
+        if file.resolve() == Path(agent.source).resolve():
+            raise RlctlError(f"{file} is the agent itself; name another file")
+        about = importlib.import_module(WRITERS[suffix]).write(agent, file) or {}
+    lines = [f"wrote {file}"]
+    lines += [
+        f"  {side[:-1]} {name}: {form}" for side in ("inputs", "outputs") for name, form in about.get(side, {}).items()
+    ]
+    lines += [f"note: {note}" for note in about.get("notes", ())]
+    options.report(
+        {"file": str(file), "format": suffix[1:], "game": agent.info.spec.name, **about}, as_json, "\n".join(lines)
+    )

@@ -79,7 +79,7 @@ def _has(table: Table, key: str) -> bool:
 
 
 def _complete(chosen: Table, folder: Path, start: AgentFile | None) -> Plan:
-    if "name" not in chosen.get("game", {}):
+    if not chosen.get("game", {}).get("name"):
         raise BadSetting("game.name", 'game.name is missing; add a line such as game = "snake"')
     game = games.canonical_name(str(chosen["game"]["name"]), folder)
     tuned = read_preset(game) if game in preset_names() else {}

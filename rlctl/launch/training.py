@@ -50,7 +50,8 @@ def train(
 ) -> Result:
     """Train an agent, as `rlctl train` does. `set` has dotted keys, such as `{"game.size": 7}`.
 
-    `game` may also be a factory itself, from a module. `minutes` count from `started`, a `time.time()`, or else from this call.
+    `game` may also be a factory itself, from a module.
+    `minutes` count from `started`, a `time.time()`, or else from this call.
     """
     started = started or time.time()
     with closing(LocalCluster()) as cluster:
@@ -93,17 +94,15 @@ def resume(
 
 def _name_of(game: AnyPath | Callable[..., Any]) -> str:
     """The services are other processes, which find a game by its name."""
-    name = f"{game.__module__}:{getattr(game, '__qualname__', '')}" if callable(game) else game
-    if (
-        not isinstance(name, str | PathLike)
-        or str(name).startswith("__main__:")
-        or (callable(game) and not str(name).rpartition(":")[2].isidentifier())
-    ):
+    from rlctl.own_code import is_name
+
+    name = f"{game.__module__}:{getattr(game, '__qualname__', '')}" if callable(game) else str(game)
+    if name.startswith("__main__:") or not (isinstance(game, str | PathLike) or is_name(name)):
         raise RlctlError(
-            "other processes cannot reach a game that is a live object, or is defined in a notebook or the main script; "
+            "other processes cannot reach a live object, or a game defined in a notebook or the main script; "
             'put its factory in a file (in a notebook, with %%writefile my_game.py), and pass "my_game.py:make"'
         )
-    return str(name)
+    return name
 
 
 def make_stop(minutes: float | None, steps: int | None, until_score: float | None, started: float) -> "Stop":
