@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,14 @@ def json_of(*command: object) -> dict[str, Any]:
 
 def rlctl(*arguments: object) -> dict[str, Any]:
     return json_of(*RLCTL, *arguments, "--json")
+
+
+def sweep(game: str, grid: Iterable[str], out: Path, *flags: object) -> list[dict[str, Any]]:
+    """Each run's result."""
+    runs: list[dict[str, Any]] = rlctl("sweep", game, *(f"--grid={axis}" for axis in grid), "--out", out, *flags)[
+        "runs"
+    ]
+    return runs
 
 
 def rate(*results: dict[str, Any], draw: float = 0) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.command import json_of, rate, rlctl
+from benchmarks.command import json_of, rate, rlctl, sweep
 from rlctl.arena import Arena
 from rlctl.config.resolve import resolve
 from rlctl.games.connect6 import SCRIPTS
@@ -79,14 +79,16 @@ def engine(agent: str, command: str, depth: int, games: int) -> None:
 
 
 def study(folder: Path, size: int, minutes: float) -> None:
-    for algorithm in ALGORITHMS:
-        settings = (f"game.size={size}", "league.snapshot_seconds=15")
-        flags = (*(word for setting in settings for word in ("--set", setting)), "--out", folder / algorithm)
-        run = rlctl("train", "connect6", "--algo", algorithm, "--minutes", minutes, "--seed", SEED, *flags)
-        print(f"{algorithm}: {run['steps']:,} steps, {run['updates']:,} updates", flush=True)
+    flags = ("--set", f"game.size={size}", "--set", "league.snapshot_seconds=15", "--minutes", minutes)
+    runs = {}
+    for run in sweep(
+        "connect6", [f"algo={','.join(ALGORITHMS)}"], folder / "study", "--seeds", 1, "--first-seed", SEED, *flags
+    ):
+        runs[run["settings"]["algo"]] = run["run"]
+        print(f"{run['group']}: {run['steps']:,} steps, {run['updates']:,} updates", flush=True)
     pairs = [*itertools.product(ALGORITHMS, ("random", "heuristic")), *itertools.combinations(ALGORITHMS, 2)]
     for player, rival in pairs:
-        results = match(folder / player, folder / rival if rival in ALGORITHMS else rival, 200, "--simulations", 32)
+        results = match(runs[player], runs.get(rival, rival), 200, "--simulations", 32)
         print(f"{player} against {rival}: {tally(results)}", flush=True)
 
 

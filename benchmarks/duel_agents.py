@@ -5,15 +5,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.command import rate, rlctl
+from benchmarks.command import rate, rlctl, sweep
 
 STYLES = ("aggressive", "balanced", "defensive")
 GAMES, SEED = 400, 2027
-ABLATIONS = {
-    "as shipped": [],
-    "no skipping": ["algo.skip_forced=false", "algo.hold=false"],
-    "separate pools": ["league.shared=false"],
-}
+ABLATIONS = ("algo.skip_forced+algo.hold=true,false", "league.shared=true,false")
 
 
 def match(player: object, rival: object, *flags: object) -> dict[str, Any]:
@@ -53,13 +49,10 @@ def one_minute(folder: Path) -> None:
 
 def ablations(folder: Path, minutes: float) -> None:
     """Each variant gets the same wall time. Its three styles' games are pooled."""
-    for name, settings in ABLATIONS.items():
-        steps = train(folder / name, minutes, settings)["steps"]
-        rates = [
-            f"{rate(*(match(a, rival) for a in agents_of(folder / name)))} against {rival}"
-            for rival in ("normal", "hard")
-        ]
-        print(f"{name}, {minutes:g} minutes, {steps:,} steps: {', '.join(rates)}", flush=True)
+    for run in sweep("duel", ABLATIONS, folder / "ablations", "--seeds", 1, "--first-seed", SEED, "--minutes", minutes):
+        agents = agents_of(Path(run["run"]))
+        rates = [f"{rate(*(match(a, rival) for a in agents))} against {rival}" for rival in ("normal", "hard")]
+        print(f"{run['group']}, {minutes:g} minutes, {run['steps']:,} steps: {', '.join(rates)}", flush=True)
 
 
 def exploiter(folder: Path, victim: str) -> None:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,8 @@ class Cell:
 
     def check_stored(self) -> None:
         if self.run.manifest.exists():
+            if self.run.plan().code != self.plan.code:
+                raise RlctlError(f"{self.run.path} was trained with other code of yours; pick another --out")
             stored, wanted = (flattened(plan.as_data()["config"]) for plan in (self.run.plan(), self.plan))
             for key in sorted(stored.keys() | wanted.keys()):
                 if key not in INCIDENTAL and stored.get(key) != wanted.get(key):
@@ -145,7 +147,7 @@ class Sweep:
         learner = plan.config.learner
         if self._jobs > 1 and not learner.threads:  # Or else each learner would size itself for the whole machine.
             learner = learner.model_copy(update={"threads": min(max(cores() // self._jobs // 2, 1), 4)})
-        return Plan(plan.config.model_copy(update={"seed": seed, "learner": learner}), plan.spec)
+        return replace(plan, config=plan.config.model_copy(update={"seed": seed, "learner": learner}))
 
     def run(self, note: Callable[[str], None]) -> dict[str, Any]:
         """Train what is not finished. A run that fails does not hold up the others."""

@@ -95,3 +95,13 @@ def test_a_folder_takes_more_seeds_but_no_other_settings():
         planned(**{"game.width": 4})
     with pytest.raises(RlctlError, match="differs in its --steps"):
         planned(steps=2000).run(print)
+
+
+def test_runs_of_a_game_that_has_been_edited_since_are_not_mixed_in():
+    source = "import gymnasium\ndef make():\n    return gymnasium.make('FrozenLake-v1', is_slippery={})\n"
+    Path("lake.py").write_text(source.format(True))
+    cell = planned(game="lake.py:make").cells[0]
+    RunFolder.create(cell.run.path, cell.plan)
+    Path("lake.py").write_text(source.format(False))
+    with pytest.raises(RlctlError, match="other code"):
+        planned(game="lake.py:make")
