@@ -16,7 +16,7 @@ STEP, FIRST_MIX, SECOND_MIX = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476
 
 def _shifted(bits: Tensor, places: int) -> Tensor:
     """To the right, with zeros coming in."""
-    return bits.bitwise_right_shift(places) & (2 ** (64 - places) - 1)
+    return (bits >> places) & ((1 << 64 - places) - 1)
 
 
 def _uniform(state: Tensor) -> Tensor:
