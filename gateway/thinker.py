@@ -66,12 +66,17 @@ class Thinker(ThinkerServicer):
                     player.act(View(slots, observation.copy(), mask, acting))
 
 
-def main(address: str, most_games: str) -> None:
-    threads = ThreadPoolExecutor(2 * int(most_games))  # A game that has been left may still be finishing a search.
-    sys.path.append("")  # As the command does, for a user's own modules.
+def _give_way() -> None:
     os.nice(NICENESS)
     if sys.platform == "linux":  # Unlike a nice one, a core that runs such a process counts as free for a tick.
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+
+
+def main(address: str, most_games: str, beside_clocks: str) -> None:
+    threads = ThreadPoolExecutor(2 * int(most_games))  # A game that has been left may still be finishing a search.
+    sys.path.append("")  # As the command does, for a user's own modules.
+    if int(beside_clocks):
+        _give_way()
     server = grpc.server(threads, options=SIZE_OPTIONS)
     add_ThinkerServicer_to_server(Thinker(), server)
     server.add_insecure_port(address)

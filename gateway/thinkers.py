@@ -28,12 +28,12 @@ EAGER = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backof
 class _Process:
     """It ends when its standard input does, and so with the gateway."""
 
-    def __init__(self, most_games: int) -> None:
+    def __init__(self, *arguments: object) -> None:
         self.minds: set[Mind] = set()
         self.lost = False  # Its socket breaks some time before it can be seen to have ended.
         self._folder = tempfile.mkdtemp(prefix="rlctl-")
         address = f"unix:{self._folder}/thinker"
-        command = [sys.executable, "-P", "-m", f"{__package__}.thinker", address, str(most_games)]
+        command = [sys.executable, "-P", "-m", f"{__package__}.thinker", address, *map(str, arguments)]
         self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, process_group=0)
         self.channel = grpc.aio.insecure_channel(address, [*CHANNEL_OPTIONS, *EAGER])
 
@@ -107,8 +107,8 @@ async def _drain(requests: asyncio.Queue[pb.Request | None]) -> AsyncIterator[pb
 
 
 class Thinkers:
-    def __init__(self, most_games: int) -> None:
-        self._most_games = most_games
+    def __init__(self, most_games: int, beside_clocks: bool) -> None:
+        self._arguments = most_games, int(beside_clocks)
         self._processes: list[_Process] = []
 
     def seat(self, rival: Rival, spec: GameSpec, seat: int) -> Mind:
@@ -129,7 +129,7 @@ class Thinkers:
         """Processes start as they are needed."""
         alive = [process for process in self._processes if process.alive]
         if len(alive) < MOST_PROCESSES and all(process.minds for process in alive):
-            alive.append(_Process(self._most_games))
+            alive.append(_Process(*self._arguments))
             self._processes.append(alive[-1])
         return min(alive, key=lambda process: len(process.minds))
 

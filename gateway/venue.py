@@ -1,7 +1,7 @@
 """What tables share: rooms, thinkers, the thread for games with no clock, and the results."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -27,11 +27,11 @@ REHEARSAL_TICKS = 25
 
 
 class Venue:
-    def __init__(self, offers: Iterable[Offer], hosting: Hosting) -> None:
+    def __init__(self, offers: Collection[Offer], hosting: Hosting) -> None:
         self.speeds = list(dict.fromkeys((hosting.speed, *PRACTICE_SPEEDS)))
         self.results = Results(offers)
         self.rooms = Rooms()
-        self.thinkers = Thinkers(hosting.max_tables)
+        self.thinkers = Thinkers(hosting.max_tables, any(offer.spec.tick_seconds for offer in offers))
         self._thread = ThreadPoolExecutor(1)
 
     async def bout(

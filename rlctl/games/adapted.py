@@ -38,6 +38,7 @@ class Options(Settings):
     idle_action: int | list[Any] | None = Field(None, description="What a seat does while no action has landed")
     opening_moves: int | None = Field(None, ge=0, le=1000, description="Random first moves, in turns with no chance")
     show_seat: bool = Field(False, description="Agents are told their seat, as well as their observation")
+    open_frames: bool | None = Field(None, description="In turns, people who play see its frames: they hide nothing")
     signals: tuple[str, ...] = Field((), description="Numbers in a step's info that styles can weigh")
 
     def over(self, metadata: Mapping[str, Any] | None) -> "Options":

@@ -137,6 +137,10 @@ class Game(ABC):
 
         return plain_scene.observed(self, instance, seat)
 
+    def picture_for(self, instance: int, seat: int) -> Scene:
+        """The same for a person who plays `seat`: with places to click, and with nothing that is hidden from them."""
+        return self.picture(instance, seat)
+
     def scene(self, instance: int) -> Scene:
         """How an instance looks now."""
         from rlctl.games import plain_scene
@@ -149,7 +153,7 @@ class Game(ABC):
 
         if type(self).scene is not Game.scene:
             return self.scene(instance)
-        scene = plain_scene.framed(self, instance, self.picture(instance, seat))
+        scene = plain_scene.framed(self, instance, self.picture_for(instance, seat))
         return plain_scene.with_controls(scene, self.spec, self.mask[instance, seat])
 
     def close(self) -> None:  # noqa: B027

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlctl import theme
 from rlctl.arrays import Array, Flags
-from rlctl.games import grid
+from rlctl.games import grid, spaces
 from rlctl.games.actions import Actions
 from rlctl.games.base import Game, GameSpec
 from rlctl.scene import Circle, Control, Layer, Picture, Rectangle, Scene, Shape, Target, Text
@@ -19,6 +19,7 @@ MARGIN, HEADER, SIDE, ROW = 16, 44, 264, 34
 ACTION_KEYS = string.digits + string.ascii_lowercase
 ARROWS = {2: ("left", "right"), 3: ("left", "down", "right"), 4: ("left", "down", "right", "up")}
 COLOURS = (theme.BLUE, theme.RED, theme.GOLD, theme.GREEN, "#c58cff", "#5fe0d6", theme.WHITE, "#ff9e57")
+MOST_PARTS = 8  # Of an observation, that get a heading each.
 MOST_CELLS, MOST_NUMBERS, MOST_BUTTONS, PER_ROW = 1024, 96, 114, 6
 TURN_SECONDS = 0.5
 
@@ -40,7 +41,7 @@ def observed(game: Game, instance: int, seat: int) -> Scene:
     spec, flat = game.spec, game.observation[instance, seat].ravel()
     seconds = TURN_SECONDS if spec.seats > 1 else 0.1
     if not (found := grid.find(spec)):
-        return _numbers(flat, seconds)
+        return _numbers(spec, flat, seconds)
     planes = found.cut(flat[None])[0].astype(np.float32)
     if found.rows * found.columns > MOST_CELLS or (found.largest == 255 and found.planes == 3):
         pixels = planes[:3] if found.planes >= 3 else planes[[0, 0, 0]]
@@ -73,16 +74,23 @@ def _cell_controls(spec: GameSpec, found: grid.Grid, step: int) -> Iterator[Cont
             yield Control("", f"Action {option + spec.action_start}", 0, option, target=target)
 
 
-def _numbers(flat: Array, seconds: float) -> Scene:
-    shapes: list[Shape] = [theme.heading((0, 10), "Observation")]
-    width, shown = LEAST_SIDE / PER_ROW, flat[:MOST_NUMBERS].tolist()
-    for place, value in enumerate(shown):
-        left, top = place % PER_ROW * width, 24 + place // PER_ROW * ROW
-        shapes.append(Rectangle((left, top), (width - 4, ROW - 4), theme.RAISED, rounding=5))
-        shapes.append(
-            Text((left + width / 2 - 2, top + ROW / 2 - 2), f"{value:.3g}", 15, theme.WHITE if value else theme.DIM)
-        )
-    return Scene(LEAST_SIDE, 24 + -(-len(shown) // PER_ROW) * ROW, theme.BACKGROUND, tuple(shapes), seconds=seconds)
+def _numbers(spec: GameSpec, flat: Array, seconds: float) -> Scene:
+    leaves = list(spaces.leaves(spec.observation_space)) if spec.observation_space else []
+    parts = [(leaf["key"], flat[at:][: leaf["size"]]) for at, leaf in leaves if isinstance(leaf.get("key"), str)]
+    if not 0 < len(parts) == len(leaves) <= MOST_PARTS:
+        parts = [("Observation", flat)]
+    parts = [part for part in parts if part[0] != "action_mask"] or parts
+    shapes: list[Shape] = []
+    width, top = LEAST_SIDE / PER_ROW, 0
+    for name, values in parts:
+        shapes.append(theme.heading((0, top + 10), name))
+        for place, value in enumerate(shown := values[: MOST_NUMBERS // len(parts)].tolist()):
+            x, y = place % PER_ROW * width, top + 24 + place // PER_ROW * ROW
+            colour = theme.WHITE if value else theme.DIM
+            shapes.append(Rectangle((x, y), (width - 4, ROW - 4), theme.RAISED, rounding=5))
+            shapes.append(Text((x + width / 2 - 2, y + ROW / 2 - 2), f"{value:.3g}", 15, colour))
+        top += 24 + -(-len(shown) // PER_ROW) * ROW
+    return Scene(LEAST_SIDE, top, theme.BACKGROUND, tuple(shapes), seconds=seconds)
 
 
 def framed(game: Game, instance: int, picture: Scene) -> Scene:
@@ -112,8 +120,10 @@ def with_controls(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
     """Such games do not name their actions, so each has a key or a button by its number. A few also get the arrows."""
     actions, keys = Actions(spec), iter(ACTION_KEYS if spec.choices <= len(ACTION_KEYS) else "")
     left, top = scene.width + 14, float(HEADER + 22)
+    controls = [each for each in scene.controls if not each.target or mask[actions.places[each.head] + each.option]]
     shapes: list[Shape] = []
-    controls = list(scene.controls)
+    if 2 * len(controls) < len(scene.controls):  # Few places can be clicked, so they are marked.
+        shapes += [Rectangle(t.corner, t.size, theme.GOLD, 8, stroke=2) for each in controls if (t := each.target)]
     for number, head in enumerate(spec.heads):
         legal = mask[actions.places[number] :][: head.size]
         shown = range(head.size) if spec.choices <= len(ACTION_KEYS) else legal.nonzero()[0][:MOST_BUTTONS].tolist()
@@ -144,5 +154,13 @@ def with_controls(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
         shapes=(*scene.shapes, Layer("actions", (*panel, *shapes))),
         controls=tuple(controls),
         notice=notice,
-        help="Press an action's key, or click it." if spec.seats > 1 else "Each key takes one step. Hold it to go on.",
+        help=_help(spec, on_board=any(each.target for each in scene.controls)),
     )
+
+
+def _help(spec: GameSpec, on_board: bool) -> str:
+    if spec.tick_seconds:
+        return "Press or hold an action's key, or click it."
+    if on_board:
+        return "Click on the board, or pick an action."
+    return "Press an action's key, or click it." if spec.seats > 1 else "Each key takes one step. Hold it to go on."

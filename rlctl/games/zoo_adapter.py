@@ -1,6 +1,7 @@
 """PettingZoo environments as Games: an agent is a seat, in the order of `possible_agents`."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from pettingzoo.utils import wrappers
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.errors import RlctlError
+from rlctl.games import frame_targets, plain_scene, probing
 from rlctl.games.adapted import Adapted, Options, env_seeds, make_spec
 from rlctl.games.base import Game, GameSpec
 from rlctl.scene import Scene
@@ -125,6 +127,15 @@ class Turns(_Zoo):
         if self._agents[seat] in env.agents:
             self._look(instance, seat, env.infos, acts=False)
         return super().picture(instance, seat)
+
+    def picture_for(self, instance: int, seat: int) -> Scene:
+        """An env draws one frame for all. Where there is chance, that may show the opponent's cards."""
+        picture, is_open = self.picture(instance, seat), self._options.open_frames
+        if self.spec.seats == 1 or picture.controls or not self.acting[instance].any():
+            return picture
+        if is_open or (is_open is None and probing.lengths_without_chance(self.spec) is not None):
+            return replace(picture, controls=frame_targets.controls(self.spec))
+        return plain_scene.observed(self, instance, seat)
 
     def opening(self, rng: np.random.Generator) -> list[int]:
         return self._random_opening(rng)

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from pettingzoo.classic.tictactoe import tictactoe
+
+from rlctl import games
+from rlctl.games import probing
+from rlctl.scene import Picture
+
+
+class Dealt(tictactoe.raw_env):
+    """Chance makes the first two moves."""
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed)
+        for cell in np.random.default_rng(seed).permutation(9)[:2]:
+            self.step(cell)
+
+
+def scene_after(name, *moves, **options):
+    game = probing.start(games.make({"name": name, **options}, 1), 0)
+    for move in moves:
+        probing.move(game, move)
+    return game.scene_for(0, 0)
+
+
+def pictures(scene):
+    return [(layer.shift, shape) for layer in scene.layers() for shape in layer.shapes if isinstance(shape, Picture)]
+
+
+def clicked(scene, across, down):
+    ((corner, picture),) = pictures(scene)
+    point = tuple(np.add(corner, np.multiply(picture.size, (across, down))))
+    return [each.option for each in scene.controls if each.target and each.target.holds(point)]
+
+
+@pytest.mark.parametrize(
+    ("name", "across", "down", "options"),
+    [
+        ("classic/tictactoe-v3", 0.5, 0.17, [3]),  # Its cells are numbered down the columns.
+        ("classic/tictactoe-v3", 0.5, 0.5, []),
+        ("classic/connect_four-v3", 0.9, 0.1, [6]),
+        ("classic/connect_four-v3", 0.155, 0.5, [0]),  # Between two holes.
+    ],
+)
+def test_a_click_in_a_games_own_frame_plays_there_if_it_is_free(name, across, down, options):
+    assert clicked(scene_after(name, 4, 0), across, down) == options
+
+
+def test_frames_that_may_show_hidden_cards_are_withheld():
+    assert not pictures(scene_after("classic/tictactoe-v3", open_frames=False))
+    assert not pictures(scene_after(f"{__file__}:Dealt"))
+    assert pictures(scene_after(f"{__file__}:Dealt", open_frames=True))
