@@ -27,7 +27,7 @@ from typing import Any
 import grpc
 import psutil
 
-from benchmarks.command import RLCTL, rlctl
+from benchmarks.command import RLCTL
 from rlctl.errors import RlctlError
 from rlctl.league.people import FILE_NAME
 from rlctl.storage.agent import AgentFile
@@ -240,7 +240,6 @@ def main() -> None:
             print(f"  damage: {outcome.damage or 'none'}; games recorded: {dict(outcome.recorded)}")
             print(f"  people finished {outcome.finished_by_people} games")
             print("  memory by quarter:", ", ".join(f"{mib:.0f} MiB" for mib in quarters))
-            print(f"  the folder resumes: {rlctl('resume', result['run'], '--minutes', 0.2)['steps']:,} steps")
 
 
 if __name__ == "__main__":
