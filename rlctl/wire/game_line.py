@@ -58,7 +58,8 @@ class GameLine:
             description: pb.Description = stub.Describe(options, timeout=seconds, wait_for_ready=True)
         except grpc.RpcError as error:
             if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
-                raise RlctlError(f"no game's server has answered at {self._name} for {seconds} s") from None
+                trusted = " with a certificate that is trusted here" * self._name.startswith("grpcs")
+                raise RlctlError(f"no game's server{trusted} has answered at {self._name} for {seconds} s") from None
             if error.code() == grpc.StatusCode.UNIMPLEMENTED:
                 raise RlctlError(f"{self._name} does not serve the Game of protos/game.proto") from None
             if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
