@@ -24,6 +24,7 @@ bench: .venv/.installed .venv-peers/.installed
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.cluster
 	$(BIN)/python -m benchmarks.replay
+	$(BIN)/python -m benchmarks.dodge
 	$(BIN)/python -m benchmarks.duel_game
 	$(BIN)/python -m benchmarks.connect6 speed
 	$(BIN)/python -m benchmarks.gateway
