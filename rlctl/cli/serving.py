@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -64,6 +64,7 @@ def serve(
         return
     hosting.refuse(f"is for the gateway, not for the {role}", **gateways, json=as_json)
 
+    from rlctl.launch.progress import shown_from_a_thread
     from rlctl.launch.training import make_stop
     from rlctl.process import Interrupt, service_module
     from rlctl.wire.addresses import Listening
@@ -78,7 +79,9 @@ def serve(
         if role == Role.actor:
             extra["realtime"] = realtime or _switch("RLCTL_REALTIME")
         target = _live_run(role, run, learner)
-    service_module(role).serve(target, Interrupt(), metrics=metrics, **extra)
+    service = service_module(role)
+    with shown_from_a_thread(target, extra["stop"]) if role == Role.learner else nullcontext():
+        service.serve(target, Interrupt(), metrics=metrics, **extra)
 
 
 def _switch(variable: str) -> bool:

@@ -1,9 +1,13 @@
 """Training's progress on standard error: a live display on a terminal or in a notebook, and plain lines elsewhere."""
 
 import importlib
+import os
+import threading
 import time
 from collections import Counter, deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -14,9 +18,10 @@ from rich.text import Text
 from rlctl.config.plan import Plan
 from rlctl.config.schema import Stop
 from rlctl.errors import RlctlError
+from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.client import LearnerClient
-from rlctl.wire.registry import Target
+from rlctl.wire.registry import Target, live_runs
 
 POLL_SECONDS = 0.5
 LINE_SECONDS = 5.0
@@ -88,6 +93,27 @@ class Progress:
         if self._live:
             self._live.stop()
         self._learner.close()
+
+
+@contextmanager
+def shown_from_a_thread(target: Target, stop: Stop) -> Iterator[None]:
+    """For a learner in this process. Nothing shows until it is live, so that a refusal to start stays one line."""
+    over = threading.Event()
+
+    def show() -> None:
+        while os.getpid() not in (entry.pid for entry in live_runs()):
+            if over.wait(POLL_SECONDS):
+                return
+        with closing(Progress(RunFolder(Path(target.folder or "")).plan(), target, stop, shown=True)) as display:
+            while not over.wait(POLL_SECONDS):
+                display.refresh()
+
+    (thread := threading.Thread(target=show, daemon=True)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join(timeout=2)
 
 
 def _scores(status: pb.Status) -> str:

@@ -132,7 +132,8 @@ def test_services_started_by_hand_make_a_run(background, tmp_path):
     others = [background("serve", "replay"), background("serve", "evaluator")]
     learner.status_when(lambda status: len(status["services"]) == 3)
     others.append(background("serve", "actor", env=os.environ | known))
-    for command in (learner, *others):
+    assert "training snake with ddqn" in learner.finish()[1]
+    for command in others:
         command.finish()
     assert json.loads((tmp_path / "run/result.json").read_text())["score"] > 1
 

@@ -37,8 +37,6 @@ class Node:
         command = [*machine.prefix, "unshare", "--pid", "--kill-child", "--mount-proc", *start]
         self._process = stack.enter_context(subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True))
         stack.callback(self.kill)
-
-    def wait(self):
         assert any("Ray runtime started" in line for line in self._process.stdout)
 
     def processes(self):
@@ -79,8 +77,6 @@ def test_actors_feed_a_run_and_are_replaced_when_a_node_is_killed(cluster, backg
         joined = sorted(each["pid"] for each in status["services"] if each["role"] == "actor")
         return len(status["services"]) == 3 + len(actors) and joined == sorted(actors) and status
 
-    head.wait()
-    other.wait()
     until(lambda: (tmp_path / "run/locks/replay.ports.json").exists())
     spawned = background("spawn-actors", "--on", "ray", "--n", 2, **here)
     until(lambda: head.actors() and other.actors())
