@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 from cryptography.exceptions import InvalidTag
-from harness import all_gone, rlctl, until
+from harness import all_gone, sets, until
 from namespaces import require, two_machines
 
 from rlctl.launch.ray_worker import Worker, seal
@@ -25,6 +25,13 @@ address = sys.argv.pop(1)
 scripts.services.get_node_ip_address = lambda *_: address
 scripts.ray_constants.ENABLE_RAY_CLUSTER = True
 scripts.main()
+"""
+# The run's status for each line of input, from within its machine.
+WATCH = """
+import json, sys
+from rlctl.launch.status import run_status
+for _ in sys.stdin:
+    print(json.dumps(run_status(None, None)), flush=True)
 """
 
 
@@ -61,38 +68,45 @@ def cluster(tmp_path):
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")  # Or Ray asks clouds' metadata services.
         private = {"HOME": folder, "RAY_TMPDIR": folder, "RAY_USAGE_STATS_ENABLED": "0"}
         private |= {"RAY_AUTH_TOKEN": secrets.token_hex(), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # See RAY.
-        hasty = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "500"}
+        hasty = {"RAY_health_check_period_ms": "500", "RAY_worker_niceness": "0"}
         env = os.environ | private | hasty | {"RAY_ADDRESS": f"{home.address}:6379"}
         head = Node(stack, home, env, "--head", "--port=6379", "--include-dashboard=false")
         other = Node(stack, away, env, f"--address={env['RAY_ADDRESS']}")
-        yield head, other, {"prefix": home.prefix, "env": env}, Path(folder)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        watcher = stack.enter_context(subprocess.Popen([*home.prefix, sys.executable, "-c", WATCH], **pipes))
+        yield head, other, watcher, {"prefix": home.prefix, "env": env}, Path(folder)
 
 
+@pytest.mark.timeout(400)
 def test_actors_feed_a_run_and_are_replaced_when_a_node_is_killed(cluster, background, tmp_path):
-    head, other, here, ray_files = cluster
-    run = background("train", "snake", "--actors", 0, "--listen", "0.0.0.0", "--out", "run", **here)
-
-    def status_with(actors):
-        status = json.loads(rlctl("status", "--json", **here).stdout or '{"services": []}')
-        joined = sorted(each["pid"] for each in status["services"] if each["role"] == "actor")
-        return len(status["services"]) == 3 + len(actors) and joined == sorted(actors) and status
-
+    head, other, watcher, here, ray_files = cluster
+    flags = ("--actors", 0, "--listen", "0.0.0.0", "--realtime", *sets(actor__unroll=1, evaluator__share=0.01))
+    run = background("train", "snake", "--out", "run", *flags, **here)
     until(lambda: (tmp_path / "run/locks/replay.ports.json").exists())
     spawned = background("spawn-actors", "--on", "ray", "--n", 2, **here)
-    until(lambda: head.actors() and other.actors())
-    until(lambda: (status_with([*head.actors(), *other.actors()]) or {}).get("updates"))
 
+    def status():
+        assert spawned.process.poll() in (None, 0), spawned.process.communicate()
+        print(file=watcher.stdin, flush=True)
+        found = json.loads(watcher.stdout.readline())
+        return found["steps"], sorted(each["pid"] for each in found["services"] if each["role"] == "actor")
+
+    def fed_by(*nodes):
+        until(lambda: len(pids := status()[1]) == 2 and pids == sorted(pid for node in nodes for pid in node.actors()))
+        steps = status()[0]
+        until(lambda: status()[0] > steps)
+
+    fed_by(head, other)
+    assert len(other.actors()) == 1
     other.kill()
-    until(lambda: len(head.actors()) == 2)
-    before = until(lambda: status_with(head.actors()))
-    until(lambda: (status_with(head.actors()) or before)["updates"] > before["updates"] + 50)
+    fed_by(head)
 
     secret, pids = (tmp_path / "run/secret").read_text(), head.actors().values()
     assert not [each for each in head.processes() if secret in f"{each.cmdline()} {each.environ()}"]
     spawned.process.send_signal(signal.SIGINT)
     said = spawned.finish()[1]
     assert said.count("lost its process or its node; restarting it") == 1
-    assert status_with([])
+    assert status()[1] == []
     all_gone(pids)
     logs = [path.read_bytes() for path in ray_files.glob("ray/session_2*/logs/*") if path.is_file()]
     assert logs
