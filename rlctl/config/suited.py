@@ -14,16 +14,21 @@ LARGE_OBSERVATION = 4096
 
 SOLO_Q: Table = {}
 TURNS_Q: Table = {
-    "algo": {"hold_steps": 1},
-    "league": {"mirror_share": 1},
+    "algo": {"n_step": 3, "hold_steps": 1, "epsilon_spread": 3, "target_refresh": 100},
+    "learner": {"average_updates": 300},
+    "league": {"mirror_share": 0.8},
 }
+# Stepping the game is nearly all the work, so searches are short, and each position is learned from many times.
 SEARCH: Table = {
-    "algo": {"simulations": 32, "quick_simulations": 8, "play_simulations": 128},
+    "actors": 2,
+    "algo": {"simulations": 20, "quick_simulations": 6, "full_share": 0.4, "play_simulations": 400},
     "network": {"width": 128, "layer_norm": True},
-    "learner": {"learning_rate": 2e-3, "batch_size": 128},
-    "replay": {"capacity": None, "warmup": 500, "samples_per_insert": 8},
-    "actor": {"games": 64, "unroll": 1},
+    "learner": {"learning_rate": 2e-3, "slowing_updates": 5000, "batch_size": 256},
+    "replay": {"warmup": 500, "samples_per_insert": 12},
+    "actor": {"games": 64, "unroll": 2},
+    "league": {"simulations": 8, "games": 96},
 }
+SEARCH_ROWS, SEARCH_BYTES = 60_000, 2**30
 LEAGUE: Table = {"league": {"snapshot_seconds": 15}, "evaluator": {"share": 0.1}}
 LARGE: Table = {"learner": {"batch_size": 32}, "actor": {"games": 16}}
 
@@ -60,8 +65,10 @@ class Kind:
         if algorithm == "tabular":
             return LEAGUE if self.spec.seats > 1 else {}
         q_learning = TURNS_Q if self.spec.seats > 1 else SOLO_Q
+        row_bytes = 4 * self.spec.observation_size + 5 * self.spec.choices
+        search = merge(SEARCH, {"replay": {"capacity": min(SEARCH_ROWS, SEARCH_BYTES // row_bytes)}})
         return merge(
-            SEARCH if algorithm == "search" else {} if algorithm == "acer" else q_learning,
+            search if algorithm == "search" else {} if algorithm == "acer" else q_learning,
             LEAGUE if self.spec.seats > 1 else {},
             LARGE if self.spec.observation_size > LARGE_OBSERVATION else {},
             {"network": {"scale_observations": False} if own_network else self._eyes()},

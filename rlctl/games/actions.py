@@ -104,7 +104,9 @@ class Actions:
 
     def stuck(self, mask: Flags) -> bool:
         """Whether some head has no legal option."""
-        return not (mask.any() if len(self.sizes) == 1 else np.logical_or.reduceat(mask, self.places[:-1]).all())
+        return not (
+            True in mask.tobytes() if len(self.sizes) == 1 else np.logical_or.reduceat(mask, self.places[:-1]).all()
+        )
 
 
 def _joined(parts: Any) -> Array:

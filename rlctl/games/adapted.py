@@ -125,8 +125,6 @@ def env_seeds(seeds: Seeds) -> list[int]:
 class Adapted(Game):
     """Shown by its own frames, if it has any."""
 
-    shared = ("_translator",)
-
     def __init__(self, spec: GameSpec, count: int, envs: list[Any], options: Options) -> None:
         super().__init__(spec, count)
         self.envs = envs

@@ -89,7 +89,6 @@ class Game(ABC):
     """
 
     adjustable: ClassVar[frozenset[str]] = frozenset()  # The options in which the instances of one batch may differ.
-    shared: ClassVar[tuple[str, ...]] = ()  # Attributes that hold no state, so that a search need not copy them.
 
     def __init__(self, spec: GameSpec, count: int) -> None:
         self.spec = spec
@@ -126,6 +125,14 @@ class Game(ABC):
     def opening(self, rng: np.random.Generator) -> list[int]:
         """In a turn-based game with no chance of its own: a few first actions, so that games differ."""
         return []
+
+    def state(self) -> Any:
+        """For a search: all that a game of one instance needs to go on from here. The caller copies it."""
+        return vars(self).copy()
+
+    def resume(self, state: Any) -> None:
+        """Go on from a `state`, which is now this game's to change."""
+        vars(self).update(state)
 
     def history(self, instance: int) -> list[int]:
         """The moves so far, in a game that keeps them."""

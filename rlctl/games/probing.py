@@ -27,7 +27,7 @@ def mover(game: Game) -> int | None:
 
 
 def move(game: Game, action: int) -> None:
-    game.step(np.full((1, game.spec.seats, len(game.spec.heads)), action))
+    game.step(np.array([[[action] * len(game.spec.heads)] * game.spec.seats]))
 
 
 def random_moves(game: Game, rng: np.random.Generator, most: int) -> Iterator[int]:

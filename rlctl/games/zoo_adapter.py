@@ -33,7 +33,9 @@ class _Zoo(Adapted):
             self._begin(i, self.envs[i].reset(seed=seed))
 
     def step(self, actions: Indices) -> None:
-        for i, (options, over) in enumerate(zip(actions.tolist(), self.terminated | self.truncated, strict=True)):
+        for i, (options, over) in enumerate(
+            zip(actions.tolist(), (self.terminated | self.truncated).tolist(), strict=True)
+        ):
             if not over:
                 self._steps[i] += 1
                 self._step(i, options)
@@ -46,7 +48,7 @@ class _Zoo(Adapted):
 
     def _settle(self, i: int, rewards: list[float], infos: Mapping[Any, Any], over: bool) -> None:
         """A game goes on while any agent does. Its future has no value if one of them has terminated."""
-        if any(rewards) or self.reward[i].any():
+        if any(rewards) or any(self.reward[i].tolist()):
             self.reward[i] = self.signals[i, :, 0] = rewards
             self.score[i] += rewards
             if len(rewards) == 2:
@@ -121,6 +123,15 @@ class Turns(_Zoo):
                 mover = env.agent_selection
             self._pass_to(i, mover, env.infos)
         self._settle(i, rewards, infos, over)
+
+    def state(self) -> Any:
+        """Less than the whole, since copying it is much of a search's work."""
+        return self.envs[0], self._steps[0], self._beaten[0], self._movers[0], self.score.tobytes(), self.mask.tobytes()
+
+    def resume(self, state: Any) -> None:
+        self.envs[0], self._steps[0], self._beaten[0], self._movers[0], score, mask = state
+        self.score.data.cast("B")[:], self.mask.data.cast("B")[:] = score, mask
+        self.terminated[0] = self.truncated[0] = False
 
     def picture(self, instance: int, seat: int) -> Scene:
         env = self.envs[instance]

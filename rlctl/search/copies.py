@@ -4,6 +4,7 @@ import heapq
 import itertools
 from contextlib import closing
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -30,12 +31,12 @@ def features_of(observation: Array, mask: Flags) -> bytes:
 
 
 class Position:
-    """One with no game is known only by its features, and every move leaves it as it is."""
+    """One with no state is known only by its features, and every move leaves it as it is."""
 
-    __slots__ = ("children", "features", "game", "lead", "mover")
+    __slots__ = ("children", "features", "lead", "mover", "state")
 
-    def __init__(self, game: Game | None, mover: int | None, features: bytes = b"", lead: int = 0) -> None:
-        self.game, self.mover, self.features = game, mover, features
+    def __init__(self, state: Any, mover: int | None, features: bytes = b"", lead: int = 0) -> None:
+        self.state, self.mover, self.features = state, mover, features
         self.lead = lead  # Once the game is over, the first seat's result.
         self.children: dict[int, Position] = {}
 
@@ -44,7 +45,7 @@ class Position:
         if (seat := probing.mover(game)) is None:
             first, second = game.score[0].tolist()
             return cls(None, None, lead=(first > second) - (first < second))
-        return cls(game, seat, features_of(game.observation[0, seat], game.mask[0, seat]))
+        return cls(game.state(), seat, features_of(game.observation[0, seat], game.mask[0, seat]))
 
 
 class Positions:
@@ -62,24 +63,30 @@ class Positions:
         return probing.lengths_without_chance(self.spec) is None
 
     @cached_property
-    def _blank(self) -> Game:
+    def _game(self) -> Game:
         return games.make(self.spec.table or {}, 1)
+
+    @cached_property
+    def _blank(self) -> Any:
+        return self._game.state()
 
     def start(self) -> Position:
         """Games without chance share one, which is dropped with all that follows it when that has grown too large."""
         if self._start is None or self._since_start > self._most or self.has_chance:
             seed = int(self.rng.integers(2**31))
-            self._start, self._since_start = Position.of(probing.start(replicate(self._blank), seed)), 0
+            self._game.resume(replicate(self._blank))
+            self._start, self._since_start = Position.of(probing.start(self._game, seed)), 0
         return self._start
 
     def begin_move(self) -> None:
         self._since_move = 0
 
     def stepped(self, position: Position, action: int) -> Position:
-        if position.game is None:
+        if position.state is None:
             return position
-        probing.move(game := replicate(position.game, self.rng), action)
-        return Position.of(game)
+        self._game.resume(replicate(position.state, self.rng))
+        probing.move(self._game, action)
+        return Position.of(self._game)
 
     def after(self, position: Position, action: int) -> Position:
         if (child := position.children.get(action)) is None:
@@ -177,10 +184,12 @@ def check(spec: GameSpec) -> None:
         rng, game = np.random.default_rng(0), probing.start(original, 1)
         for action in probing.random_moves(probing.start(twin, 1), rng, TRIED_MOVES):
             try:
-                spare, game = replicate(game), replicate(game)
+                spare, state = replicate(game.state()), replicate(game.state())
             except Exception as error:
                 raise RlctlError(f"{cause} cannot: {type(error).__name__}: {error}") from None
-            probing.move(spare, next(probing.random_moves(spare, rng, 1)))
+            game.resume(spare)
+            probing.move(game, next(probing.random_moves(twin, rng, 1)))
+            game.resume(state)
             try:
                 probing.move(game, action)
                 probing.move(twin, action)

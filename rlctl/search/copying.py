@@ -49,6 +49,8 @@ class _Copier:
         return items if _unchanging.issuperset(map(type, items)) else tuple(map(self.copy, items))
 
     def as_dict(self, table: dict[Any, Any]) -> dict[Any, Any]:
+        if _unchanging.issuperset(map(type, table.values())):
+            return table.copy()
         return {key: value if type(value) in _unchanging else self.copy(value) for key, value in table.items()}
 
     def as_array(self, array: Any) -> Any:
@@ -63,8 +65,7 @@ class _Copier:
 
     def as_object(self, thing: Any) -> Any:
         made = self._made[id(thing)] = object.__new__(type(thing))
-        own, shared = vars(thing), getattr(type(thing), "shared", ())
-        vars(made).update({k: v if type(v) in _unchanging or k in shared else self.copy(v) for k, v in own.items()})
+        vars(made).update(self.as_dict(vars(thing)))
         return made
 
     def as_generator(self, generator: Any) -> Any:

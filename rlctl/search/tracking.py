@@ -48,7 +48,7 @@ class Tracking(Explorer):
         slots, found = view.slots.tolist(), np.empty(len(view.slots), object)
         self._positions.begin_move()
         found[:] = list(map(self._locate, slots, map(features_of, view.observation, view.mask)))
-        shown, known = View(view.slots, found, view.mask, view.acting), np.array([p.game is not None for p in found])
+        shown, known = View(view.slots, found, view.mask, view.acting), np.array([p.state is not None for p in found])
         if self._unaided and not known.all():
             choice = Choice(self._unaided(view))
             if known.any():
@@ -60,7 +60,7 @@ class Tracking(Explorer):
 
     def _locate(self, slot: int, features: bytes) -> Position:
         positions, last = self._positions, self._last.get(slot)
-        lost = last is not None and last[0].game is None
+        lost = last is not None and last[0].state is None
         if positions.spec.table and not (lost and (positions.has_chance or not self._unaided)):
             # A player on its own, with one slot, is not told its seat.
             seats = [slot % 2] if len(self.random_states) > 1 else [last[0].mover or 0] if last and not lost else [0, 1]

@@ -69,7 +69,7 @@ def test_with_chance_a_position_is_found_by_rolling_again():
 
 @pytest.mark.parametrize("dice", [False, True])
 def test_search_teaches_the_network_alone_to_win(dice):
-    pipeline = Pipeline(name(Nim), algo="search", game__dice=dice, actor__games=16, algo__simulations=12)
+    pipeline = Pipeline(name(Nim), algo="search", game__dice=dice, actor__games=16)
     pipeline.play(4)
     for _ in range(12):
         pipeline.play()
