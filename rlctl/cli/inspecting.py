@@ -62,7 +62,7 @@ def list_all(
     lines = []
     for title, group in groups.items():
         lines += [title, *(f"  {name:<20} {summary}" for name, summary in group.items()), ""] if group else []
-    lines.append("Any Gymnasium game with Discrete actions also works: give its id.")
+    lines.append("A Gymnasium or PettingZoo id also works, and so does a game of your own, as FILE.py:FUNCTION.")
     listed = {title: list(group) for title, group in groups.items()}
     options.report(listed | {"players": [*listed["players"], *shipped()], "agents": agents}, as_json, "\n".join(lines))
 

@@ -27,7 +27,7 @@ class Seat(StrEnum):
 
 
 def play(
-    game: Annotated[str | None, Argument(help="A built-in game, a Gymnasium id or FILE.py:FUNCTION.")] = None,
+    game: Annotated[str | None, Argument(help="A built-in game, a registered id or FILE.py:FUNCTION.")] = None,
     vs: Annotated[str | None, Option(metavar="PLAYER", help="A level, a player, or `newest`. See --list.")] = None,
     blind: Annotated[bool, Option("--blind", help="Against a style that is told only after the series.")] = False,
     seat: Annotated[Seat | None, Option(help="In the first game. Default: first.")] = None,

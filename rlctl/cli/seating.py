@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rlctl.evaluation import Lineup
     from rlctl.players.base import Terms
 
-Player = Annotated[str, Argument(help="A run folder, an agent file or a built-in name.")]
+Player = Annotated[str, Argument(help="A run folder, an agent file, a built-in name or FILE.py:FUNCTION.")]
 Versus = Annotated[str | None, Option(metavar="PLAYER", help="The opponent, in a game with two seats.")]
 Games = Annotated[int, Option(min=1, max=1_000_000, help="How many to play.")]
 Latency = Annotated[float | None, Option(help="Reaction time. Default: what an agent trained with, else the game's.")]

@@ -20,7 +20,7 @@ class Place(StrEnum):
 
 
 def train(
-    game: Annotated[str, Argument(help="A built-in game, a Gymnasium id, FILE.py:FUNCTION, a preset or FILE.toml.")],
+    game: Annotated[str, Argument(help="A built-in game, a registered id, FILE.py:FUNCTION, a preset or FILE.toml.")],
     algo: Annotated[str | None, Option(help="The algorithm; see `rlctl list`.")] = None,
     preset: Annotated[str | None, Option(help="A preset to apply to GAME.")] = None,
     out: Annotated[Path | None, Option(help="The run's folder. Default: a new one in runs/.")] = None,

@@ -12,6 +12,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -26,6 +27,7 @@ from rlctl.process import service_module
 
 MAX_LOG_BYTES = 2**20
 STRIKES = 20  # A service that dies soon after starting gets 1 if it was killed from outside, and 4 if it failed.
+MOST_TRACEBACKS = 8
 GRACE_SECONDS = 60.0
 FROZEN_SECONDS = 8.0  # A service that a signal has stopped for this long is replaced.
 KILLED = (-signal.SIGKILL, -signal.SIGTERM, child.TOLD_TO_STOP)
@@ -77,6 +79,7 @@ class Supervisor:
         logs = Path(job["logs"])
         self._services = [Service(role, name, logs / f"{name}.log") for name, role in job["services"].items()]
         self._stopping = False
+        self._raised: dict[object, str] = {}  # Tracebacks by their last line: each is told once, whoever raises it.
         self._kill_at = float("inf")
 
     def run(self) -> None:
@@ -95,6 +98,11 @@ class Supervisor:
             for service in self._services:
                 if service.process and service.process.is_alive():
                     service.look_after()
+
+    def tell_tracebacks(self) -> None:
+        """Those that the run survived."""
+        for traceback in self._raised.values():
+            self._tell(note=traceback)
 
     def kill_all(self) -> None:
         for service in self._services:
@@ -130,13 +138,18 @@ class Supervisor:
         if service.strikes >= STRIKES:
             self._fail(f"{what}, and keeps failing. Its last words:\n{words}")
         else:
-            self._tell(note=f"{what}; restarting it (log: {service.log})")
+            raised = code == 1 and "Traceback" in words and words.rpartition("\n")[2]
+            if raised not in self._raised:
+                self._tell(note=f"{what}; restarting it (log: {service.log})")
+            if raised and len(self._raised) < MOST_TRACEBACKS:
+                self._raised.setdefault(raised, words[words.index("Traceback") :])
             # A new learner may train on, and then needs those who left when the old one was finishing.
             for each in self._services if service.role == "learner" else [service]:
                 if not each.process:
                     self._start(each)
 
     def _fail(self, error: str) -> None:
+        self._raised.clear()
         self._tell(error=error)
         self._stop_all()
 
@@ -215,6 +228,8 @@ def main() -> None:
     supervisor = Supervisor(job, plan, events)
     try:
         supervisor.run()
+        with suppress(BrokenPipeError):
+            supervisor.tell_tracebacks()
     finally:
         supervisor.kill_all()
 

@@ -59,12 +59,13 @@ def test_a_game_that_fails_once_is_named_and_replaced(tmp_path, fault, said):
     assert done.returncode == 0, done.stderr
     assert f"actor-1 {said}" in done.stderr
     assert f"while playing {name(Faulty)}; restarting it" in done.stderr
+    assert done.stderr.count("Traceback") == (fault == "raise")
 
 
 def test_a_crash_loop_ends_the_run_with_one_traceback():
     done = rlctl("train", name(Faulty), "--actors", 2, *sets(game__fault="raise"))
     assert done.returncode == 1
-    assert done.stderr.count("Traceback") == 1
+    assert done.stderr.count("Traceback") == done.stderr.count("restarting it") == 1
     assert "toy_games.py" in done.stderr.partition("Traceback")[2]
 
 
