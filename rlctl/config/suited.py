@@ -6,13 +6,20 @@ from dataclasses import dataclass
 from rlctl import games
 from rlctl.config.layers import Table, merge
 from rlctl.errors import RlctlError
-from rlctl.games import grid, probing, spaces
+from rlctl.games import grid, mirrors, probing, spaces
 from rlctl.games.base import GameSpec
 
 SEEN_FEATURES = 768  # About what the last convolution passes on.
 LARGE_OBSERVATION = 4096
 
-SOLO_Q: Table = {}
+# A game in Python is slower than the learner, which can go over each step more often, unless it has convolutions.
+SOLO_Q: Table = {
+    "algo": {"n_step": 8, "target_refresh": 20},
+    "learner": {"learning_rate": 1.5e-3, "discount": 0.995, "average_updates": 200},
+    "replay": {"samples_per_insert": 10},
+    "actor": {"games": 32},
+}
+SEEING_Q: Table = {"algo": {"hold_steps": 1}}
 TURNS_Q: Table = {
     "algo": {"n_step": 3, "hold_steps": 1, "epsilon_spread": 3, "target_refresh": 100},
     "learner": {"average_updates": 300},
@@ -21,7 +28,14 @@ TURNS_Q: Table = {
 # Stepping the game is nearly all the work, so searches are short, and each position is learned from many times.
 SEARCH: Table = {
     "actors": 2,
-    "algo": {"simulations": 20, "quick_simulations": 6, "full_share": 0.4, "play_simulations": 400},
+    "algo": {
+        "simulations": 16,
+        "quick_simulations": 4,
+        "full_share": 0.6,
+        "sharpness": 0.3,
+        "trace_decay": 0.6,
+        "play_simulations": 800,
+    },
     "network": {"width": 128, "layer_norm": True},
     "learner": {"learning_rate": 2e-3, "slowing_updates": 5000, "batch_size": 256},
     "replay": {"warmup": 500, "samples_per_insert": 12},
@@ -64,15 +78,18 @@ class Kind:
     def settings(self, algorithm: str, own_network: bool) -> Table:
         if algorithm == "tabular":
             return LEAGUE if self.spec.seats > 1 else {}
-        q_learning = TURNS_Q if self.spec.seats > 1 else SOLO_Q
-        row_bytes = 4 * self.spec.observation_size + 5 * self.spec.choices
-        search = merge(SEARCH, {"replay": {"capacity": min(SEARCH_ROWS, SEARCH_BYTES // row_bytes)}})
+        q_learning = TURNS_Q if self.spec.seats > 1 else SEEING_Q if self._eyes() else SOLO_Q
         return merge(
-            search if algorithm == "search" else {} if algorithm == "acer" else q_learning,
+            self._for_search() if algorithm == "search" else {} if algorithm == "acer" else q_learning,
             LEAGUE if self.spec.seats > 1 else {},
             LARGE if self.spec.observation_size > LARGE_OBSERVATION else {},
             {"network": {"scale_observations": False} if own_network else self._eyes()},
         )
+
+    def _for_search(self) -> Table:
+        capacity = min(SEARCH_ROWS, SEARCH_BYTES // (4 * self.spec.observation_size + 5 * self.spec.choices))
+        held = mirrors.held_by(self.spec) if self.takes_turns and len(self.spec.heads) == 1 else []
+        return merge(SEARCH, {"replay": {"capacity": capacity}, "algo": {"mirrors": held}})
 
     def _eyes(self) -> Table:
         if not (found := grid.find(self.spec)) or max(found.rows, found.columns) <= grid.KERNEL:

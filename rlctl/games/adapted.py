@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import Space
 from pydantic import Field
 
+from rlctl import games
 from rlctl.arrays import Array, Flags, Seeds
 from rlctl.config.base import BadSetting, Settings
 from rlctl.errors import RlctlError
@@ -163,7 +164,16 @@ class Adapted(Game):
         return probing.opening(self.spec, moves, rng)
 
     def _frame(self, instance: int) -> gym_scene.Frame | None:
-        return gym_scene.render(self.envs[instance])
+        env, table = self.envs[instance], self.spec.table
+        try:
+            return gym_scene.render(env)
+        except AttributeError:  # It prepares to draw only if it is made with a mode. So it borrows from one that is.
+            if not table:
+                raise
+            with closing(games.make(table | {"render_mode": env.unwrapped.render_mode}, 1)) as ready:
+                assert isinstance(ready, Adapted)
+                vars(env.unwrapped).update(vars(ready.envs.pop().unwrapped) | vars(env.unwrapped))
+            return gym_scene.render(env)
 
     def picture(self, instance: int, seat: int) -> Scene:
         frame = self._frame(instance)

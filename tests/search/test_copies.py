@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from own_games import Nim, SharedNim, name
 from pipeline import Pipeline
 
 import rlctl
 from rlctl import games, matches
+from rlctl.algorithms.search.whole import Mirroring
 from rlctl.config.resolve import resolve
 from rlctl.games import probing
 from rlctl.players.random import RandomPlayer
@@ -87,3 +89,22 @@ def test_a_game_that_cannot_be_copied_is_refused_for_search_and_has_another_defa
     with pytest.raises(rlctl.RlctlError, match=cause):
         resolve(name(game), settings | {"algo": "search"})
     assert resolve(name(game), settings).config.algo["name"] == "ddqn"
+
+
+@pytest.mark.parametrize(
+    ("game", "held"), [("classic/tictactoe-v3", range(1, 8)), ("classic/connect_four-v3", [1]), (name(Nim), [])]
+)
+def test_the_mirrors_that_hold_are_found(game, held):
+    assert list(resolve(game, {}).config.algo["mirrors"]) == list(held)
+
+
+def test_a_mirrored_position_keeps_each_moves_target_with_its_cell():
+    game = probing.start(games.make({"name": "classic/tictactoe-v3"}, 1), 0)
+    probing.move(game, 1)
+    features = torch.tensor(list(Position.of(game).features), dtype=torch.uint8).repeat(200, 1)
+    improved = torch.eye(9)[[6] * 200]  # The seventh of the free cells faces the one that is taken.
+    features, improved = Mirroring(game.spec, range(1, 8), torch.device("cpu"))(features, improved)
+    taken = features[:, 10:27:2].argmax(1)
+    assert set(taken.tolist()) == {1, 3, 5, 7}
+    assert (features[:, :9] == features[:, -9:]).all() and (features[:, -9:].argmin(1) == taken).all()
+    assert (improved.argmax(1) == 8 - taken - (8 - taken > taken).long()).all()

@@ -1,7 +1,7 @@
 """`search`: a policy and value network guides the tree search, and trains on what the search found."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ from rlctl.algorithms.base import Algorithm, AlgorithmSettings, Explorer
 from rlctl.config.schema import LearnerSettings
 from rlctl.decisions import decision_columns
 from rlctl.errors import RlctlError
+from rlctl.games import mirrors
 from rlctl.players.base import Player
 from rlctl.search.model import Model
 from rlctl.search.player import Searcher
@@ -34,6 +35,9 @@ class SearchSettings(AlgorithmSettings):
     trace_decay: float = Field(0.8, ge=0, le=1, description="Lambda of that mix of searched values and the outcome")
     value_weight: float = Field(2.0, ge=0, description="Weight of the value's loss")
     play_simulations: int = Field(256, ge=1, le=10**6, description="A move, for the trained agent")
+    mirrors: tuple[Annotated[int, Field(ge=1, le=7)], ...] = Field(
+        (), description="Of your own game's board, to learn from: add 1 for columns, 2 for rows, 4 to swap them"
+    )
 
     @property
     def rule(self) -> Rule:
@@ -58,6 +62,11 @@ class GuidedSearch(Algorithm):
 
     def check_game(self) -> None:
         network = self.network_settings
+        for number in self.settings.mirrors:
+            if not self.on_copies or not mirrors.orders(self.spec, number):
+                raise RlctlError(
+                    f"algo.mirrors has {number}, which does not fit the board and actions of {self.spec.name}"
+                )
         if self.on_copies:
             from rlctl.search import copies
 
@@ -115,8 +124,10 @@ class GuidedSearch(Algorithm):
 
     def trainer(self, network: Any, settings: LearnerSettings) -> "Trainer":
         from rlctl.algorithms.search.trainer import SearchTrainer
+        from rlctl.algorithms.search.whole import Mirroring
 
-        return SearchTrainer(network, settings, self.settings)
+        vary = Mirroring(self.spec, self.settings.mirrors, network.flat.device) if self.settings.mirrors else None
+        return SearchTrainer(network, settings, self.settings, vary)
 
 
 ALGORITHM = GuidedSearch

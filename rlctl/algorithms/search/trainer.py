@@ -1,5 +1,7 @@
 """Training a network toward the policies and values that its own searches found."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -9,6 +11,8 @@ from rlctl.algorithms.trainer import Batch, Trainer
 from rlctl.config.schema import LearnerSettings
 
 ILLEGAL = -1e4
+
+Vary = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # Turns features and policy targets into others as true.
 
 
 def lambda_return(value_t: Tensor, trace_decay: float) -> Tensor:
@@ -22,15 +26,21 @@ def lambda_return(value_t: Tensor, trace_decay: float) -> Tensor:
 
 
 class SearchTrainer(Trainer):
-    def __init__(self, network: Guiding, learner: LearnerSettings, settings: SearchSettings) -> None:
+    def __init__(
+        self, network: Guiding, learner: LearnerSettings, settings: SearchSettings, vary: Vary | None = None
+    ) -> None:
         super().__init__(network, learner)
         self.online = network
         self._search = settings
+        self._vary = vary
 
     def update(self, batch: Batch) -> None:
         target = lambda_return(batch["searched"] + batch["outcome"], self._search.trace_decay)
-        self.online.observe(batch["features"][0])
-        parts = (batch["features"][0], batch["candidates"][0], batch["improved"][0], target)
+        features, improved = batch["features"][0], batch["improved"][0]
+        if self._vary:
+            features, improved = self._vary(features, improved)
+        self.online.observe(features)
+        parts = (features, batch["candidates"][0], improved, target)
         for part in zip(*(tensor.split(self.settings.batch_size) for tensor in parts), strict=True):
             self._learn(*part)
 

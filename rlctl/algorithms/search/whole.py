@@ -1,5 +1,8 @@
 """The network that guides a search of a game with no model of its own."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -8,8 +11,34 @@ from rlctl.algorithms.network import Hidden, Scaler
 from rlctl.algorithms.search.network import Guiding
 from rlctl.arrays import Indices
 from rlctl.config.schema import NetworkSettings
+from rlctl.games import mirrors
 from rlctl.games.base import GameSpec
 from rlctl.players.base import View
+
+
+def _candidates(mask: Tensor) -> Tensor:
+    """The legal actions in their order, and then the others."""
+    return mask.argsort(dim=1, descending=True, stable=True)
+
+
+class Mirroring:
+    """Shows each position as it is, or in one of the game's mirrors."""
+
+    def __init__(self, spec: GameSpec, numbers: Sequence[int], device: torch.device) -> None:
+        size, features, actions = np.dtype(spec.observation_dtype).itemsize, [], []
+        for values, own in filter(None, (mirrors.orders(spec, number) for number in numbers)):
+            features.append(np.r_[(values[:, None] * size + np.arange(size)).ravel(), size * len(values) + own])
+            actions.append(own)
+        self._features, self._actions = (
+            torch.from_numpy(np.stack([np.arange(len(orders[0])), *orders])).to(device)
+            for orders in (features, actions)
+        )
+
+    def __call__(self, features: Tensor, improved: Tensor) -> tuple[Tensor, Tensor]:
+        drawn, choices = torch.randint(len(self._actions), (len(features),)), improved.shape[1]
+        by_action = torch.empty_like(improved).scatter_(1, _candidates(features[:, -choices:]), improved)
+        features = features.gather(1, self._features[drawn])
+        return features, by_action.gather(1, self._actions[drawn]).gather(1, _candidates(features[:, -choices:]))
 
 
 class WholePolicyValue(Guiding):
@@ -37,9 +66,8 @@ class WholePolicyValue(Guiding):
         self.scaler.observe(self._observation(features))
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """The candidates are the legal actions, in their order."""
         logits, value = self.judge(self._observation(features))
-        return logits.gather(1, features[:, -self._choices :].argsort(dim=1, descending=True, stable=True)), value
+        return logits.gather(1, _candidates(features[:, -self._choices :])), value
 
     def best_actions(self, view: View) -> Indices:
         with torch.inference_mode():
