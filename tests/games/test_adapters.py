@@ -100,7 +100,9 @@ def test_a_vector_env_keeps_to_its_masks_and_to_a_step_limit(mode):
 
 
 def test_a_turns_reward_goes_to_the_seat_that_earned_it():
-    pipeline = Pipeline(name(Nim), algo="ddqn", game__again=True, game__opening_moves=0, actor__games=8)
+    pipeline = Pipeline(
+        name(Nim), algo="ddqn", league__mirror_share=1, game__again=True, game__opening_moves=0, actor__games=8
+    )
     rows = pipeline.play(10)
     for stream in range(16):
         own = {key: column[rows["stream"] == stream] for key, column in rows.items()}
@@ -118,7 +120,7 @@ def test_styles_weigh_the_usual_signals_and_those_in_the_info():
     assert game.signals[0].tolist() == [[0, 0, 0, 1, 1], [0, 0, 0, 1, 0]]
     probing.move(game, 2)
     assert game.signals[0].tolist() == [[-1, 1, -1, 1, 0], [1, -1, 1, 1, 3]]
-    rows = Pipeline(name(Nim), algo="ddqn", styles={"greedy": {"taken": 10}}).play(2)
+    rows = Pipeline(name(Nim), algo="ddqn", league__mirror_share=1, styles={"greedy": {"taken": 10}}).play(2)
     assert set(rows["reward"]) == {0, 10, 20, 30}
 
 
