@@ -137,7 +137,8 @@ class Snake(Game):
         rules = options.model_dump() | {"hunger_steps": options.hunger_tours * options.size**2}
         self.hunger_steps: int = rules["hunger_steps"]
         self._random_states = np.zeros(count, np.uint64)
-        self._state = self.snakes, self.boards, np.array([tuple(rules[name] for name in RULES.names or ())], RULES)
+        self.rules = np.array([tuple(rules[name] for name in RULES.names or ())], RULES)
+        self._state = self.snakes, self.boards, self.rules
 
     def reset(self, instances: Indices, seeds: Seeds) -> None:
         self._random_states[instances] = seeds
