@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,11 +17,11 @@ from rlctl.arena import Arena
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import RunFolder
 
-SEEDS = range(1, 6)
+SEEDS = 5
 STUDENT_T = 2.776  # For a 95% interval from five values.
-GAMES = 200
+GAMES = 100
 DISCOUNT = 0.99
-SHAPING = 100
+NO_PICKING = ("--set=evaluator.games=2", "--set=evaluator.share=0.01")
 
 Figures = dict[str, float]
 
@@ -51,34 +52,32 @@ def drives(agent: AgentFile, seed: int) -> Figures:
     return {"score": results.mean, "% at the flag": 100 * (1 - float(results.stats["truncated"].mean()))}
 
 
-def study(target: str, steps: int, settings: dict[str, object], measure: Callable[[AgentFile, int], Figures]) -> None:
+def study(measure: Callable[[AgentFile, int], Figures], game: str, steps: int, *flags: str) -> None:
     """The last agent of each run is measured, not the best, so that picking snapshots hides nothing."""
-    flags = [f"--set={key}={value}" for key, value in {**settings, "learner.discount": DISCOUNT}.items()]
-    runs = []
-    for seed in SEEDS:
-        with tempfile.TemporaryDirectory() as out:
-            rlctl("train", target, "--out", out, "--seed", seed, "--steps", steps, *flags)
-            runs.append(measure(AgentFile.read(RunFolder(Path(out)).agent("latest")), 1000 + seed))
-    print(f"{target}, {steps:,} steps, {settings}")
-    for name in runs[0]:
-        each = [run[name] for run in runs]
-        interval = STUDENT_T * stdev(each) / len(each) ** 0.5
-        print(f"  {name}: {mean(each):.2f} ± {interval:.2f} ({' '.join(f'{x:.2f}' for x in each)})", flush=True)
+    groups = defaultdict(list)
+    with tempfile.TemporaryDirectory() as out:
+        common = ("--seeds", SEEDS, "--steps", steps, "--out", out, f"--set=learner.discount={DISCOUNT}", *NO_PICKING)
+        for run in rlctl("sweep", game, *common, *flags)["runs"]:
+            agent = AgentFile.read(RunFolder(Path(run["run"])).agent("latest"))
+            groups[run["group"]].append(measure(agent, 1000 + run["seed"]))
+    for group, runs in groups.items():
+        print(f"{game}, {steps:,} steps, {group}")
+        for name in runs[0]:
+            each = [run[name] for run in runs]
+            interval = STUDENT_T * stdev(each) / SEEDS**0.5
+            print(f"  {name}: {mean(each):.2f} ± {interval:.2f} ({' '.join(f'{x:.2f}' for x in each)})", flush=True)
 
 
 def double() -> None:
-    for n_step in (1, 3):
-        for algo in ("dqn", "ddqn"):
-            study("snake", 400_000, {"game.size": 7, "algo": algo, "algo.n_step": n_step}, values_and_returns)
+    study(values_and_returns, "snake", 300_000, "--set=game.size=7", "--set=algo.n_step=1", "--grid=algo=dqn,ddqn")
 
 
 def shaping() -> None:
-    for hold_steps in (100, 1):
-        for strength in (0, SHAPING):
-            study("MountainCar-v0", 80_000, {"game.speed_shaping": strength, "algo.hold_steps": hold_steps}, drives)
+    study(drives, "MountainCar-v0", 60_000, "--grid=algo.hold_steps=100,1", "--grid=game.speed_shaping=0,300")
 
 
 def main() -> None:
+    torch.set_num_threads(1)
     studies = {"double": double, "shaping": shaping}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", choices=studies)
