@@ -92,6 +92,8 @@ class Rollout:
             return
         if not self._opponents:
             self._arena.start(instances)
+            if self._config.actor.branch_share:
+                self._branch(instances)
             return
         opposite = np.arange(2) != self._own_seat[instances, None]
         # Any part of an opening, so that the policy also learns to play from the first move.
@@ -100,6 +102,11 @@ class Rollout:
 
     def close(self) -> None:
         self.game.close()
+
+    def _branch(self, instances: Indices) -> None:
+        """Games that explore much end early. As copies of others, they also get to explore late positions."""
+        copies = instances[self._rng.random(len(instances)) < self._config.actor.branch_share]
+        self.game.branch(copies, self._rng.choice(self._arena.running.nonzero()[0], len(copies)))
 
     @property
     def full(self) -> bool:

@@ -1,7 +1,9 @@
-"""`dqn` against `ddqn`, and MountainCar shaped against unshaped: five seeds each, at equal numbers of steps."""
+"""`dqn` against `ddqn`, and MountainCar shaped against unshaped: five seeds each, at equal numbers of steps.
+
+The sweeps stay in runs/, so the same command resumes; delete them to measure again.
+"""
 
 import argparse
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -55,11 +57,10 @@ def drives(agent: AgentFile, seed: int) -> Figures:
 def study(measure: Callable[[AgentFile, int], Figures], game: str, steps: int, *flags: str) -> None:
     """The last agent of each run is measured, not the best, so that picking snapshots hides nothing."""
     groups = defaultdict(list)
-    with tempfile.TemporaryDirectory() as out:
-        common = ("--seeds", SEEDS, "--steps", steps, "--out", out, f"--set=learner.discount={DISCOUNT}", *NO_PICKING)
-        for run in rlctl("sweep", game, *common, *flags)["runs"]:
-            agent = AgentFile.read(RunFolder(Path(run["run"])).agent("latest"))
-            groups[run["group"]].append(measure(agent, 1000 + run["seed"]))
+    common = ("--seeds", SEEDS, "--steps", steps, f"--set=learner.discount={DISCOUNT}", *NO_PICKING)
+    for run in rlctl("sweep", game, *common, *flags)["runs"]:
+        agent = AgentFile.read(RunFolder(Path(run["run"])).agent("latest"))
+        groups[run["group"]].append(measure(agent, 1000 + run["seed"]))
     for group, runs in groups.items():
         print(f"{game}, {steps:,} steps, {group}")
         for name in runs[0]:

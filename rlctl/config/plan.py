@@ -1,6 +1,7 @@
 """A config together with its game's spec: all that a service needs to do its part of a run."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -140,6 +141,9 @@ class Plan:
         self.algorithm.check_game()
         self._check_network()
         self._check_curriculum()
+        if config.actor.branch_share:
+            with closing(self.make_game(1)) as game:
+                game.branch(np.arange(0), np.arange(0))
         if config.teacher and all(column.name != ADVICE for column in self.layout.columns):
             raise RlctlError(f"{config.algo['name']} cannot learn from a teacher")
         for policy in config.policies:

@@ -61,6 +61,7 @@ class ReplaySettings(Settings):
 class ActorSettings(Settings):
     games: int = Field(64, ge=1, le=65536, description="Games that an actor plays at once, per policy")
     unroll: int = Field(4, ge=1, le=4096, description="Rows per game in one message to replay")
+    branch_share: float = Field(0.0, ge=0, lt=1, description="Share of training games that start as a copy of another")
     hang_seconds: float = Field(30.0, ge=1, le=86400, description="A game that takes longer over a tick is replaced")
 
     @property

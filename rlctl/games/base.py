@@ -116,6 +116,10 @@ class Game(ABC):
     def adjust(self, instance: int, options: Mapping[str, Any]) -> None:  # noqa: B027
         """Give valid values of `adjustable` options to an instance that is about to be reset."""
 
+    def branch(self, instances: Indices, sources: Indices) -> None:
+        """Put `instances`, which have just been reset, where the running `sources` stand. Each keeps its own chance."""
+        raise RlctlError(f"a game of {self.spec.name} cannot start as a copy of another: leave actor.branch_share at 0")
+
     def land_early(self, slots: Indices, actions: Indices) -> None:  # noqa: B027
         """Take delayed actions, [rows, heads], that land in the next step ahead of the ones that `step` is given.
 

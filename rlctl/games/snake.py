@@ -152,6 +152,10 @@ class Snake(Game):
         moved = _step(actions, *state, self.reward, self.terminated, self.truncated, self.score, self.stats)
         self._observe(moved, *self._state, self.observation)
 
+    def branch(self, instances: Indices, sources: Indices) -> None:
+        for array in (self.snakes, self.boards, self.observation, self.score):
+            array[instances] = array[sources]
+
     def scene(self, instance: int) -> Scene:
         from rlctl.games.snake_scene import draw
 

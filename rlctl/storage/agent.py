@@ -96,12 +96,22 @@ class AgentFile:
 
     def player(self, spec: GameSpec, slots: int) -> Player:
         self.check_plays(spec)
+        if (resized := self._resized(spec)) is not self:
+            return resized.player(spec, slots)
         own = self.algorithm
         algorithm = type(own)(self.info.algo, own.network_settings, own.spec.made_from(spec.table))
         return (own if spec.table == own.spec.table else algorithm).player(self.network, slots)
 
+    def _resized(self, spec: GameSpec) -> "AgentFile":
+        """Weights with a `sight` fit any picture that has the same planes."""
+        own, shape = self.info.spec, spec.observation_shape
+        if not self.info.network.sight or shape == own.observation_shape or shape[:-2] != own.observation_shape[:-2]:
+            return self
+        own = own.model_copy(update={"observation_shape": shape})
+        return replace(self, info=self.info.model_copy(update={"spec": own}))
+
     def check_plays(self, spec: GameSpec) -> None:
-        own = self.info.spec
+        own = self._resized(spec).info.spec
         for option, value in own.binding_options.items():
             if (given := spec.binding_options.get(option, value)) != value:
                 raise RlctlError(f"{self.source} was made for game.{option}={value}, and cannot play with {given}")

@@ -44,3 +44,25 @@ def test_the_champion_s_network_earns_its_place_over_the_tactics_alone(tmp_path)
     assert (
         Lineup([("champion", None), ("untrained", None)], None, {}, 0, Terms(simulations=16)).evaluate(40)["wins"] > 32
     )
+
+
+def solo(agent, game, games, settings=None):
+    assert shipped(game)[agent].stat().st_size < 2_000_000
+    return Lineup([(agent, None)], game, settings or {}, seed=0).evaluate(games)
+
+
+def test_the_snake_champion_fills_the_board_sooner_than_a_fixed_tour():
+    result = solo("champion", "snake", 60)
+    assert result["stats"]["filled"] >= 0.95
+    assert result["mean_ticks"] < sum((free + 1) / 2 for free in range(1, 99)) / 2
+
+
+@pytest.mark.parametrize(("size", "length"), [(7, 34), (12, 34)])
+def test_the_pixel_snake_plays_on_its_own_board_and_on_others(size, length):
+    assert solo("pixels", "snake", 40, {"game.size": size})["stats"]["length"] >= length
+
+
+def test_the_mountain_car_champion_always_reaches_the_flag():
+    result = solo("champion", "MountainCar-v0", 300)
+    assert result["stats"]["truncated"] == 0
+    assert result["mean_score"] >= -100
