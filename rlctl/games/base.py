@@ -10,6 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.config.base import Settings
+from rlctl.errors import RlctlError
 from rlctl.games import spaces
 from rlctl.scene import Scene
 

@@ -153,8 +153,12 @@ class Snake(Game):
         self._observe(moved, *self._state, self.observation)
 
     def branch(self, instances: Indices, sources: Indices) -> None:
-        for array in (self.snakes, self.boards, self.observation, self.score):
+        """Half of the copies get a random hunger: else a good snake sees too few late clocks to learn to heed them."""
+        for array in (self.snakes, self.boards, self.score):
             array[instances] = array[sources]
+        hungry = instances[self._random_states[instances] % 2 == 0]
+        self.snakes["hunger"][hungry] = self._random_states[hungry] // 2 % self.hunger_steps
+        self._observe(instances, *self._state, self.observation)
 
     def scene(self, instance: int) -> Scene:
         from rlctl.games.snake_scene import draw

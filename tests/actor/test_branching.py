@@ -15,8 +15,10 @@ def test_a_copied_snake_plays_on_as_its_source_does_until_their_apples_differ(ob
         game.step(np.full((2, 1, 1), turn))
     game.reset(np.array([1]), np.array([9], np.uint64))
     game.branch(np.array([1]), np.array([0]))
+    assert np.count_nonzero(game.observation[0] != game.observation[1]) <= 1  # Its hunger may differ.
+    game.snakes["hunger"] = 0
     while not game.terminated[0]:
-        assert game.score[0, 0] or np.array_equal(*game.observation)
+        assert game.score[0, 0] or np.array_equal(*game.boards)
         game.step(np.ones((2, 1, 1), np.int64))
     assert game.terminated[1]
     assert game.snakes["steps"][0] == game.snakes["steps"][1]

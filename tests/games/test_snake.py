@@ -28,7 +28,8 @@ class OneSnake:
     def body(self):
         """From tail to head."""
         board = self.game.boards[0]
-        return [self.place(cell) for cell in np.argsort(board) if self.state["clock"] < board[cell] < WALL]
+        cells = np.flatnonzero((self.state["clock"] < board) & (board < WALL))
+        return [self.place(cell) for cell in cells[np.argsort(board[cells])]]
 
     def ahead(self, turn):
         (row, column), heading = self.body[-1], (self.state["heading"] + turn - 1) % 4
