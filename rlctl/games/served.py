@@ -159,7 +159,7 @@ class Served(Adapted):
     def _frame(self, instance: int) -> None:
         return None
 
-    def __deepcopy__(self, memo: object) -> NoReturn:
+    def state(self) -> NoReturn:
         raise TypeError("its state is on its server")
 
     def close(self) -> None:
