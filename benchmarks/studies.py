@@ -72,7 +72,7 @@ def study(measure: Callable[[AgentFile, int], Figures], game: str, steps: int, *
 def double() -> None:
     """A burst's targets are made in one pass, so only a burst shorter than the refresh lets the two differ."""
     settings = ["game.size=7", "actor.games=256", "actor.branch_share=0"]
-    settings += ["algo.n_step=1", "algo.target_refresh=20", "learner.burst=2"]
+    settings += ["algo.n_step=1", "algo.target_refresh=8", "learner.burst=2"]
     study(values_and_returns, "snake", 300_000, "--grid=algo=dqn,ddqn", *(f"--set={each}" for each in settings))
 
 

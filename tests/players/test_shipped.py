@@ -57,9 +57,9 @@ def test_the_snake_champion_fills_the_board_sooner_than_a_fixed_tour():
     assert result["mean_ticks"] < sum((free + 1) / 2 for free in range(1, 99)) / 2
 
 
-@pytest.mark.parametrize(("size", "length"), [(7, 34), (12, 34)])
-def test_the_pixel_snake_plays_on_its_own_board_and_on_others(size, length):
-    assert solo("pixels", "snake", 40, {"game.size": size})["stats"]["length"] >= length
+@pytest.mark.parametrize("size", [7, 12])
+def test_the_pixel_snake_plays_on_its_own_board_and_on_others(size):
+    assert solo("pixels", "snake", 40, {"game.size": size})["stats"]["length"] >= 34
 
 
 def test_the_mountain_car_champion_always_reaches_the_flag():
