@@ -37,6 +37,7 @@ FOURS = np.array(
 )
 WINDOW_WORTH = np.array([0, 0, 2, 5, 0])  # By the marks in a line of four that the other has not entered.
 WIN = 10_000
+ONE_AGAINST_ONE = "--set game.num_good=1 --set game.num_adversaries=1"
 
 
 def played(board: Board, cell: int) -> Board:
@@ -150,7 +151,7 @@ def judge_score(run: Path, games: int) -> None:
 RUNS: dict[str, tuple[str, Callable[[Path, int], None]]] = {
     "tictactoe": ("pettingzoo.classic.tictactoe_v3:env --minutes 2", judge_tic_tac_toe),
     "connect4": ("pettingzoo.classic.connect_four_v3:env --minutes 10", judge_connect_four),
-    "push": ("mpe2.simple_push_v3:parallel_env --set latency_ms=230 --minutes 2", judge_ratings),
+    "tag": (f"mpe2.simple_tag_v4:parallel_env {ONE_AGAINST_ONE} --set latency_ms=230 --minutes 3", judge_ratings),
     "breakout": ("minatar.gym:BaseEnv --set game.game=breakout --until-score 15 --minutes 10", judge_score),
     "lander": ("LunarLander-v3 --until-score 200 --minutes 5", judge_score),
 }

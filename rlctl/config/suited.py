@@ -43,6 +43,7 @@ SEARCH: Table = {
     "league": {"simulations": 8, "games": 96},
 }
 SEARCH_ROWS, SEARCH_BYTES = 60_000, 2**30
+POLICY: Table = {"replay": {"samples_per_insert": 8}, "actor": {"games": 32}, "league": {"mirror_share": 0.5}}
 LEAGUE: Table = {"league": {"snapshot_seconds": 15}, "evaluator": {"share": 0.1}}
 LARGE: Table = {"learner": {"batch_size": 32}, "actor": {"games": 16}}
 
@@ -80,7 +81,7 @@ class Kind:
             return LEAGUE if self.spec.seats > 1 else {}
         q_learning = TURNS_Q if self.spec.seats > 1 else SEEING_Q if self._eyes() else SOLO_Q
         return merge(
-            self._for_search() if algorithm == "search" else {} if algorithm == "acer" else q_learning,
+            self._for_search() if algorithm == "search" else POLICY if algorithm == "acer" else q_learning,
             LEAGUE if self.spec.seats > 1 else {},
             LARGE if self.spec.observation_size > LARGE_OBSERVATION else {},
             {"network": {"scale_observations": False} if own_network else self._eyes()},
