@@ -1,6 +1,7 @@
 """Evaluating a game with two seats: snapshots are rated on outcomes, and each policy's highest is kept."""
 
 import itertools
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from rlctl.league.ratings import Rating
 from rlctl.matches import Results
 from rlctl.wire import control_pb2 as pb
 
-from .session import Session
+from .session import Overtaken, Session
 
 LEADERS = 4  # A new snapshot meets two of the highest rated.
 
@@ -32,13 +33,16 @@ class League:
 
     def finish(self) -> None:
         """Rate the last snapshots. Then each policy's leader meets the others', for the cross-table."""
-        self._finish_interrupted_matches()
-        for entry in self._newest():
-            if entry.name not in self._ratings:
-                self._rate(entry)
-                self._keep_leaders()
-        for first, second in itertools.combinations(self._leaders().values(), 2):
-            self._play(first, second)
+        with suppress(Overtaken):
+            self._finish_interrupted_matches()
+            for entry in self._newest():
+                if entry.name not in self._ratings:
+                    self._rate(entry)
+                    self._keep_leaders()
+            for first, second in itertools.combinations(self._leaders().values(), 2):
+                self._play(first, second)
+        # In a slow game, time may run out in the very match that shows the last snapshot to be the best.
+        self._ratings = self._ledger.rate()
         self._keep_leaders()
 
     def close(self) -> None:
