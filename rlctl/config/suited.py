@@ -12,7 +12,7 @@ from rlctl.games.base import GameSpec
 SEEN_FEATURES = 768  # About what the last convolution passes on.
 LARGE_OBSERVATION = 4096
 
-# A game in Python is slower than the learner, which can go over each step more often, unless it has convolutions.
+# For a vector of measurements: a longer horizon, and since the game is slower than the learner, more use of each step.
 SOLO_Q: Table = {
     "algo": {"n_step": 8, "target_refresh": 20},
     "learner": {"learning_rate": 1.5e-3, "discount": 0.995, "average_updates": 200},
@@ -79,7 +79,8 @@ class Kind:
     def settings(self, algorithm: str, own_network: bool) -> Table:
         if algorithm == "tabular":
             return LEAGUE if self.spec.seats > 1 else {}
-        q_learning = TURNS_Q if self.spec.seats > 1 else SEEING_Q if self._eyes() else SOLO_Q
+        solo = SEEING_Q if self._eyes() else {} if self.spec.observation_scaled else SOLO_Q
+        q_learning = TURNS_Q if self.spec.seats > 1 else solo
         return merge(
             self._for_search() if algorithm == "search" else POLICY if algorithm == "acer" else q_learning,
             LEAGUE if self.spec.seats > 1 else {},
