@@ -27,7 +27,7 @@ ONE_AT_A_TIME = "its network fixes the batch's size, as len(x) does, so the file
 def write(agent: AgentFile, path: Path) -> dict[str, Any]:
     """Returns the file's `inputs` and `outputs`, and `notes` on how it differs from the agent."""
     if not all(map(importlib.util.find_spec, ("onnx", "onnxscript"))):
-        raise RlctlError("exporting to ONNX needs an extra: pip install 'rlctl[onnx]'")
+        raise RlctlError("exporting to ONNX needs the extra onnx: pip install onnx onnxscript")
     from rlctl.export.policies import graph_of
 
     graph = graph_of(agent)
