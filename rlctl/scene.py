@@ -7,6 +7,7 @@ import functools
 import importlib.util
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, ParamSpec, cast
@@ -163,6 +164,7 @@ class Scene:
         return replace(self, nameplates=tuple(plates))
 
 
+@cache
 def font_file(bold: bool) -> Path:
     """The typeface that text is laid out for: DejaVu Sans, which comes with matplotlib."""
     spec = importlib.util.find_spec("matplotlib")

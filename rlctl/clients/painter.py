@@ -87,17 +87,10 @@ def _draw(surface: pygame.Surface, shape: Rectangle | Circle | Polygon | Line, s
     surface.blit(sprite, (left, top))
 
 
-@lru_cache(64)
-def _font(height: int, bold: bool) -> pygame.font.Font:
-    return pygame.font.Font(font_file(bold), height)
-
-
 @lru_cache(1024)
 def _lettering(text: str, height: int, bold: bool, ink: str, max_width: int) -> pygame.Surface:
-    if not pygame.font.get_init():
-        _font.cache_clear()  # Fonts do not outlive `pygame.quit`.
-        pygame.font.init()
-    font, colour = _font(height, bold), pygame.Color(ink)
+    pygame.font.init()  # No font is kept: none outlives `pygame.quit`, which many games call as they close.
+    font, colour = pygame.font.Font(font_file(bold), height), pygame.Color(ink)
     if not font.size(text)[0]:
         return pygame.Surface((0, 0))
     image = font.render(text, True, colour[:3])

@@ -7,6 +7,7 @@ from toy_games import Counting, name
 
 from rlctl.learner import checkpoint
 from rlctl.learner.policy import Policy
+from rlctl.storage.run import RunFolder
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
 
@@ -55,8 +56,8 @@ def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(tmp_path, algo, 
     original.steps, original.episodes = 123, 45
     for _ in range(3):
         original.train(pipeline.sample())
-    checkpoint.save(tmp_path / "checkpoint", [original], seconds=6.5, starts=2)
-    assert checkpoint.restore(tmp_path / "checkpoint", [restored]) == (6.5, 2)
+    checkpoint.save(RunFolder(tmp_path), [original], seconds=6.5, starts=2)
+    assert checkpoint.restore(RunFolder(tmp_path), [restored]) == (6.5, 2)
     batch = pipeline.sample()
     for policy in (original, restored):
         policy.train(batch)

@@ -40,7 +40,7 @@ def test_a_run_serves_every_metric_that_a_panel_or_an_alert_asks_for(training, t
     wanted = set(re.findall(r"\b(?:rlctl|process)_\w+", asked))
     run.training()
     with served(tmp_path / "state", "--run", run.run):
-        status = run.training(services=5)
+        status = run.status_when(lambda status: sum("metrics" in each["addresses"] for each in status["services"]) == 4)
         addresses = [each["addresses"]["metrics"] for each in status["services"] if each["role"] != "actor"]
         fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
