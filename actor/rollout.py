@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlctl import games
+from rlctl.algorithms.trainer import choose_device
 from rlctl.arena import Arena
 from rlctl.arrays import Array, Indices
 from rlctl.config.curriculum import options_at
@@ -28,7 +29,7 @@ class Rollout:
         self._policy = policy
         self._rng = rng
         self._unroll_rows = config.actor.unroll_rows
-        self._network = plan.algorithm.network().requires_grad_(False)
+        self._network = plan.algorithm.network().requires_grad_(False).flatten(choose_device(config.actor.device))
         self._explorer = plan.algorithm.explorer(self._network, plan.slots)
         style = plan.style(config.policies[policy])
         self._recorder = Recorder(

@@ -25,7 +25,7 @@ def figures(state: RunState) -> dict[str, float | By]:
         "best_rating": max((leader.elo for leader in state.keeper.leaders.values()), default=None),
     }
     values |= {f"actor_{name}_total": state.roster.counts[name] for name in ("games", "unrolls", "missed_ticks")}
-    losses = [loss.item() for policy in state.policies if (loss := policy.trainer.figures.get("loss")) is not None]
+    losses = [policy.figures["loss"] for policy in state.policies if "loss" in policy.figures]
     values["loss"] = sum(losses) / len(losses) if losses else None
     return {name: value for name, value in values.items() if value is not None}
 
@@ -59,7 +59,7 @@ class Logbook:
         if new["games"]:
             scalars["training/score"] = new["score"] / new["games"]
         for policy in state.policies:
-            scalars |= {f"{name}/{policy.name}": value.item() for name, value in policy.trainer.figures.items()}
+            scalars |= {f"{name}/{policy.name}": value for name, value in policy.figures.items()}
         scalars |= {f"rating/{policy}": leader.elo for policy, leader in state.keeper.leaders.items()}
         while state.keeper.unlogged:
             info, scored = state.keeper.unlogged.pop(0)

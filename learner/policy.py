@@ -1,6 +1,7 @@
 """One policy in training."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -11,6 +12,8 @@ from rlctl.errors import RlctlError
 from rlctl.storage.agent import AgentFile, AgentInfo
 from rlctl.wire.columns import Columns
 
+from .engines import Cuda, Engine, Staged
+
 
 class Policy:
     def __init__(self, name: str, plan: Plan, device: torch.device, start: AgentFile | None = None) -> None:
@@ -18,29 +21,35 @@ class Policy:
         self.steps = 0
         self.episodes = 0
         self._plan = plan
-        self._device = device
         network = plan.algorithm.network()
         if start:
             network.load_arrays(start.arrays)
         self.trainer = plan.algorithm.trainer(network.flatten(device), plan.config.learner)
+        # Which rows go through a seat's network depends on the data, and so may what a user's module does.
+        steady = not plan.config.network.per_seat and not plan.config.network.module
+        on_gpu = network.flat.is_cuda
+        self.engine = Cuda(self.trainer, steady and plan.config.learner.graphs) if on_gpu else Engine(self.trainer)
         self.publish()
 
-    def train(self, batch: Columns) -> Array | None:
-        """Returns each window's error, if the algorithm gives one."""
-        tensors = {name: torch.from_numpy(array).to(self._device, non_blocking=True) for name, array in batch.items()}
-        errors = self.trainer.update(tensors)
+    def train(self, batch: Columns | Staged, meanwhile: Callable[[], object] = tuple) -> Array | None:
+        """Returns each window's error, if the algorithm gives one. `meanwhile` runs while a GPU is still working."""
+        staged = batch if isinstance(batch, Staged) else self.engine.stage(batch)
+        errors = self.engine.launch(staged)
+        meanwhile()
         self.publish()
         return None if errors is None else errors.cpu().numpy()
 
     def publish(self) -> None:
-        """Copy the weights out, so that other threads never see half an update."""
+        """Copy the weights and figures out, so that other threads never see half an update, or touch a GPU."""
         weights = self.trainer.network.vector()
-        if not (np.isfinite(weights).all() and math.isfinite(self.trainer.figures.get("loss", 0))):
+        figures = {name: figure.item() for name, figure in self.trainer.figures.items()}
+        if not (np.isfinite(weights).all() and math.isfinite(figures.get("loss", 0))):
             raise RlctlError(
                 "the loss became NaN or infinite; the last checkpoint is kept. "
                 "Lower learner.learning_rate, or the size of the rewards"
             )
         self.weights: Floats = weights
+        self.figures: dict[str, float] = figures
         self._agent = self.trainer.average.vector(), self.steps
 
     def agent(self, seconds: float) -> AgentFile:

@@ -34,6 +34,7 @@ class Algorithm(ABC):
     settings_type: ClassVar[type[AlgorithmSettings]]
     defaults: ClassVar[Mapping[str, Any]] = {}  # For the other tables of the config.
     inherited: ClassVar[tuple[str, ...]] = ("name",)  # The settings that trained weights depend on.
+    acts_on_device: ClassVar[bool] = False  # Whether its explorer works with a network on a GPU.
 
     def __init__(self, table: Mapping[str, Any], network: NetworkSettings, spec: GameSpec) -> None:
         self.settings = self.settings_type.parse(table, "algo.")

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from rlctl import own_code
+from rlctl.algorithms.network import convolve
 from rlctl.config.schema import NetworkSettings
 from rlctl.errors import RlctlError
 from rlctl.games import grid, spaces
@@ -38,11 +39,8 @@ class GridEyes(Eyes):
 
     def forward(self, scaled: Tensor) -> Tensor:
         flat, span = scaled.reshape(-1, scaled.shape[-1]), self._grid.span
-        planes = self._grid.cut(flat).contiguous(memory_format=torch.channels_last)
-        planes = planes if self._gain == 1 else planes * self._gain
-        for layer in self.layers:
-            planes = layer(planes).relu_()
-        seen = planes.permute(0, 2, 3, 1).flatten(1)
+        planes = self._grid.cut(flat)
+        seen = convolve(self.layers, planes if self._gain == 1 else planes * self._gain).flatten(1)
         seen = torch.cat([seen, flat[:, : span.start], flat[:, span.stop :]], dim=1) if self._rest else seen
         return seen.reshape(*scaled.shape[:-1], self.outputs)
 

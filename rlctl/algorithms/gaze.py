@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from rlctl.algorithms.network import convolve
 from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
 
@@ -35,7 +36,4 @@ class Gaze(nn.Module):
         self.outputs = settings.channels * (settings.sight - 2 * len(rest)) ** 2
 
     def forward(self, flat: Tensor) -> Tensor:
-        planes = centred(flat.unflatten(1, self._shape) * self._gain, self._sight)
-        for layer in self.layers:
-            planes = layer(planes).relu_()
-        return planes.permute(0, 2, 3, 1).flatten(1)
+        return convolve(self.layers, centred(flat.unflatten(1, self._shape) * self._gain, self._sight)).flatten(1)

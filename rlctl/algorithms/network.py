@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Self
 
 import torch
@@ -66,6 +67,16 @@ class Hidden(nn.Module):
                 values = torch.layer_norm(values, (self.outputs,))
             values = values.relu_()
         return values
+
+
+def convolve(layers: nn.ModuleList, planes: Tensor) -> Tensor:
+    """From [batch, planes, rows, columns] to [batch, rows, columns, channels]. In bfloat16, on a GPU that has it."""
+    halved = planes.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+    planes = planes.contiguous(memory_format=torch.channels_last)
+    with torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if halved else nullcontext():
+        for layer in layers:
+            planes = layer(planes).relu_()
+    return planes.permute(0, 2, 3, 1).float()
 
 
 class Network(nn.Module):

@@ -102,8 +102,8 @@ class TableTrainer(Trainer):
         self._step_size = (settings.alpha, settings.alpha_decay)
         self.state = {"network": table.flat, "average": self.average.flat, "visits": torch.from_numpy(self._visits)}
 
-    def update(self, batch: Batch) -> Tensor:
-        columns = {name: tensor.cpu().numpy() for name, tensor in batch.items()}
+    def learn(self, batch: Batch) -> Tensor:
+        columns = {name: tensor.numpy() for name, tensor in batch.items()}
         rows, action = columns["observation"], columns["action"][0, :, 0]
         for indices, limit in zip((rows, action), self._q.shape, strict=True):
             if indices.min() < 0 or indices.max() >= limit:
@@ -112,8 +112,7 @@ class TableTrainer(Trainer):
         errors = _learn(self._q, self._visits, rows, action, *outcome, columns["weight"], *self._step_size)
         made = len(errors) // self.settings.batch_size
         self.updates += made
-        horizon = min(self.settings.average_updates, 1 + self.updates / 10)
-        self.average.flat.lerp_(self.network.flat, min(made / horizon, 1))
+        self.average.flat.lerp_(self.network.flat, min(made * self.schedule(self.updates - 1)["averaging"], 1))
         self.figures = {
             "loss": torch.tensor(np.square(errors).mean()),
             "value": torch.tensor(self._q[rows[0], action].mean()),

@@ -1,7 +1,8 @@
 """What trainers share: the optimizer, the averaged agent, the unit of value, and checkpointed state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -27,7 +28,15 @@ def choose_device(name: str) -> torch.device:
 
 
 class Trainer(ABC):
-    """Adam is written out over the flat vector: `torch.optim` adds a second to start-up, and a loop over layers."""
+    """A message of `burst` batches is trained on in two parts: `prepare` on the host, and `learn` on the device.
+
+    On CUDA, `learn` is recorded once and then replayed. So it must not read a tensor's value, and a number that changes
+    with time must reach it through `schedule`.
+
+    Adam is written out over the flat vector: `torch.optim` adds a second to start-up, and a loop over layers.
+    """
+
+    reward_rows: ClassVar[slice | None] = None  # The rows of a window whose rewards set the unit of value.
 
     def __init__(self, network: Network, settings: LearnerSettings) -> None:
         self.network = network
@@ -35,12 +44,16 @@ class Trainer(ABC):
         self.settings = settings
         self.updates = 0
         self.figures: dict[str, Tensor] = {}  # Of the last update, for the logs.
+        self.networks = [network, self.average]  # All that hold values in `unit`.
+        self.unit = network.value_unit[0]
+        self._known_unit = 0.0  # The host's copy, once it has asked.
         self._parameters = list(network.parameters())
         self._trained = network.flat[: sum(p.numel() for p in self._parameters)]
         self._gradient, self._momentum, self._variance = (torch.zeros_like(self._trained) for _ in range(3))
-        self._rewards = torch.zeros(
-            3, dtype=torch.float64
-        )  # Rewards seen, the sum of their sizes, and of their squares.
+        self._rewards = torch.zeros(3, dtype=torch.float64)  # Their number, and the sums of their sizes and squares.
+        self._schedule = network.flat.new_zeros(settings.burst, len(names := self.schedule(0)))
+        self._rates = [dict(zip(names, row, strict=True)) for row in self._schedule]
+        self._scheduled_from = 0
         # All that a checkpoint holds beside `updates`. Restoring copies into these tensors.
         self.state = {
             "network": network.flat,
@@ -50,47 +63,63 @@ class Trainer(ABC):
             "rewards": self._rewards,
         }
 
+    def prepare(self, batch: Batch) -> None:
+        """`batch` is on the host."""
+        rows = [list(self.schedule(self.updates + k).values()) for k in range(len(self._rates))]
+        self._schedule.copy_(torch.tensor(rows), non_blocking=True)
+        self._scheduled_from = self.updates
+        if self.reward_rows and self.settings.scale_rewards:
+            self._follow_rewards(batch["reward"][self.reward_rows])
+
     @abstractmethod
-    def update(self, batch: Batch) -> Tensor | None:
+    def learn(self, batch: Batch) -> Tensor | None:
         """Make one update per `batch_size` windows. Returns each window's error, if it has a use for priorities."""
 
+    def course(self) -> Hashable:
+        """Equal whenever `learn` would run the same operations."""
+        return 0
+
+    def schedule(self, done: int) -> dict[str, float]:
+        """The numbers for the update that follows `done` others."""
+        settings, number = self.settings, done + 1
+        correction = (1 - BETA2**number) ** 0.5
+        step = settings.learning_rate * correction / (1 - BETA1**number)
+        step /= 1 + (number / settings.slowing_updates if settings.slowing_updates else 0)
+        # The average's horizon starts short, so that it never lags by much of the run.
+        averaging = 1 / min(settings.average_updates, 1 + number / 10)
+        return {"step": step, "epsilon": EPSILON * correction, "averaging": averaging}
+
+    @property
+    def rates(self) -> dict[str, Tensor]:
+        """The schedule of the coming update, on the device."""
+        return self._rates[self.updates - self._scheduled_from]
+
     def descend(self, loss: Tensor) -> None:
-        settings, gradient = self.settings, self._gradient
+        rates, gradient = self.rates, self._gradient
         torch.cat([part.ravel() for part in torch.autograd.grad(loss, self._parameters)], out=gradient)
-        self.updates += 1
-        gradient.div_(gradient.norm().div_(settings.max_gradient_norm).clamp_(min=1))
+        gradient.div_(gradient.norm().div_(self.settings.max_gradient_norm).clamp_(min=1))
         self._momentum.lerp_(gradient, 1 - BETA1)
         self._variance.lerp_(gradient.square_(), 1 - BETA2)
-        correction = (1 - BETA2**self.updates) ** 0.5
-        spread = torch.sqrt(self._variance, out=gradient).add_(EPSILON * correction)
-        step = settings.learning_rate * correction / (1 - BETA1**self.updates)
-        step /= 1 + (self.updates / settings.slowing_updates if settings.slowing_updates else 0)
-        self._trained.addcdiv_(self._momentum, spread, value=-step)
-        # The horizon starts short, so that the average never lags by much of the run.
-        self.average.flat.lerp_(self.network.flat, 1 / min(settings.average_updates, 1 + self.updates / 10))
+        spread = torch.sqrt(self._variance, out=gradient).add_(rates["epsilon"])
+        self._trained.addcmul_(torch.div(self._momentum, spread, out=gradient), rates["step"], value=-1)
+        self.average.flat.lerp_(self.network.flat, rates["averaging"])
+        self.updates += 1
 
-    def rescale(self, observation: Tensor, reward: Tensor, *networks: Network) -> float:
-        """Learn the scale of observations and rewards from a sample of each. Returns the unit of value."""
-        self.network.scaler.observe(observation)
-        current = self.network.value_unit.item()
-        if (unit := self._value_unit(reward, current)) != current:
-            for network in networks:
-                network.set_value_unit(unit)
-        return unit
-
-    def _value_unit(self, reward: Tensor, current: float) -> float:
-        """The unit in which networks should hold values, given these rewards and all before them.
+    def _follow_rewards(self, reward: Tensor) -> None:
+        """Choose the unit in which networks hold values, given these rewards and all before them.
 
         A typical non-zero reward is at most one unit, and a steady flow of rewards is worth at most ten. The unit
         moves only when it is off by half, so that targets are steady.
         """
-        if not self.settings.scale_rewards:
-            return current
         size = reward.abs().double()
-        self._rewards += torch.stack([size.new_tensor(size.numel()), size.sum(), size.square().sum()]).cpu()
+        self._rewards += torch.stack([size.new_tensor(size.numel()), size.sum(), size.square().sum()])
         count, total, squares = self._rewards.tolist()
         if total == 0:
-            return current
+            return
         horizon = 1 / max(1 - self.settings.discount, 1 / LONGEST_HORIZON)
-        unit = float(max(squares / total, total / count * horizon / TYPICAL_VALUE))
-        return current if 2 / 3 < unit / current < 3 / 2 else unit
+        unit = max(squares / total, total / count * horizon / TYPICAL_VALUE)
+        self._known_unit = self._known_unit or self.unit.item()
+        if not 2 / 3 < unit / self._known_unit < 3 / 2:
+            self._known_unit = unit
+            for network in self.networks:
+                network.set_value_unit(unit)

@@ -98,6 +98,8 @@ class Plan:
         network = self.config.network
         if network.module and network.convolutions:
             raise RlctlError("network.module takes the place of the convolutions: set network.convolutions to 0")
+        if self.config.actor.device != "cpu" and not self.algorithm.acts_on_device:
+            raise BadSetting("actor.device", f"actor.device is for a search, and {self.config.algo['name']} has none")
         if network.convolutions:
             grid.needed(self.spec)
         if network.module and not any(

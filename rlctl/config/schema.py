@@ -1,15 +1,24 @@
 """The typed config of a run."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from rlctl.config.base import Settings
 from rlctl.config.curriculum import Schedule
 from rlctl.errors import suggest
 
 SOLE_POLICY = "main"
+
+
+def _known_device(device: str) -> str:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+        raise ValueError(f"device should be auto, cpu, cuda or cuda:N, not {device!r}")
+    return device
+
+
+Device = Annotated[str, AfterValidator(_known_device)]
 
 
 class NetworkSettings(Settings):
@@ -44,6 +53,7 @@ class LearnerSettings(Settings):
     scale_rewards: bool = Field(True, description="Learn values in a unit taken from the rewards seen")
     average_updates: int = Field(100, ge=1, description="Agents are a moving average of about this many updates")
     threads: int = Field(0, ge=0, le=256, description="CPU threads; 0 for half of the cores, up to 4")
+    graphs: bool = Field(True, description="On CUDA, record a burst of updates once, and replay it in one launch")
     checkpoint_seconds: float = Field(5.0, gt=0, description="Time between checkpoints")
 
 
@@ -62,6 +72,7 @@ class ActorSettings(Settings):
     games: int = Field(64, ge=1, le=65536, description="Games that an actor plays at once, per policy")
     unroll: int = Field(4, ge=1, le=4096, description="Rows per game in one message to replay")
     branch_share: float = Field(0.0, ge=0, lt=1, description="Share of training games that start as a copy of another")
+    device: Device = Field("cpu", description="Where a search's network judges its leaves; as the learner's device")
     hang_seconds: float = Field(30.0, ge=1, le=86400, description="A game that takes longer over a tick is replaced")
 
     @property
@@ -99,7 +110,7 @@ class Config(Settings):
     seed: int = Field(0, ge=0, lt=2**63, description="Root of every seed; drawn at random unless given")
     steps: int | None = Field(None, ge=1, description="Where the run ends if it is given no stop flag; unset: never")
     actors: int = Field(1, ge=0, le=1024, description="Local actor processes")
-    device: str = Field("auto", description="The learner's: auto (CUDA if present), cpu, cuda or cuda:N")
+    device: Device = Field("auto", description="The learner's: auto (CUDA if present), cpu, cuda or cuda:N")
     latency_ms: float | None = Field(None, ge=0, description="Reaction time of every player; unset: the game's own")
     teacher: str = Field("", description="A player whose actions guide ACER's early exploration; empty for none")
     realtime: bool = Field(False, description="Actors tick on the wall clock")
@@ -114,13 +125,6 @@ class Config(Settings):
     )
     curriculum: dict[str, Schedule] = Field({}, description="For an option of the game, its values during training")
     train: tuple[str, ...] = Field((), description="The styles to train; empty for all")
-
-    @field_validator("device")
-    @classmethod
-    def _known_device(cls, device: str) -> str:
-        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-            raise ValueError(f"device should be auto, cpu, cuda or cuda:N, not {device!r}")
-        return device
 
     @model_validator(mode="after")
     def _styles_have_names(self) -> Self:

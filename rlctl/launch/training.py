@@ -136,10 +136,11 @@ def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from
 
 
 def check_device(plan: "Plan") -> None:
-    if plan.config.device.startswith("cuda"):
-        from rlctl.algorithms.trainer import choose_device
+    for device in (plan.config.device, plan.config.actor.device):
+        if device.startswith("cuda"):
+            from rlctl.algorithms.trainer import choose_device
 
-        choose_device(plan.config.device)
+            choose_device(device)
 
 
 def launch(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Listening, progress: bool) -> Result:

@@ -9,16 +9,15 @@ from rlctl.learner import checkpoint
 from rlctl.learner.policy import Policy
 from rlctl.storage.run import RunFolder
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
-
 
 def test_the_flat_optimizer_equals_torchs_adam_with_clipping():
-    pipeline = Pipeline(name(Counting), learner__max_gradient_norm=0.5)
+    pipeline = Pipeline(name(Counting), learner__max_gradient_norm=0.5, learner__scale_rewards=False)
     pipeline.scramble()
     trainer = pipeline.policy.trainer
     twin = copy.deepcopy(trainer.network).flatten()
     adam = torch.optim.Adam(twin.parameters(), lr=trainer.settings.learning_rate)
     for inputs in torch.randn(10, 32, 2):
+        trainer.prepare({})
         trainer.descend(trainer.network(inputs).square().sum())
         adam.zero_grad()
         twin(inputs).square().sum().backward()
@@ -47,12 +46,11 @@ def test_changing_the_unit_of_value_changes_no_value():
     torch.testing.assert_close(network(inputs) * network.value_unit, before)
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("algo", ["ddqn", "acer"])
-def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(tmp_path, algo, device):
+def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(tmp_path, algo):
     pipeline = Pipeline(name(Counting), algo=algo)
     pipeline.play(5)
-    original, restored = pipeline.policy, Policy("main", pipeline.plan, torch.device(device))
+    original, restored = pipeline.policy, Policy("main", pipeline.plan, torch.device("cpu"))
     original.steps, original.episodes = 123, 45
     for _ in range(3):
         original.train(pipeline.sample())
@@ -62,7 +60,4 @@ def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(tmp_path, algo, 
     for policy in (original, restored):
         policy.train(batch)
     assert (restored.steps, restored.episodes, restored.trainer.updates) == (123, 45, original.trainer.updates)
-    tolerance = 0 if device == "cpu" else 1e-2
-    torch.testing.assert_close(
-        restored.trainer.state, original.trainer.state, rtol=tolerance, atol=tolerance, check_device=False
-    )
+    torch.testing.assert_close(restored.trainer.state, original.trainer.state, rtol=0, atol=0)

@@ -39,11 +39,13 @@ class HeadRows:
 class ACERTrainer(Trainer):
     """A row's action is all the heads that decided in it: their advantages add, and their ratios multiply."""
 
+    reward_rows = slice(1, None)
+
     def __init__(self, network: ActorCritic, learner: LearnerSettings, spec: GameSpec, settings: ACERSettings) -> None:
+        self._acer = settings
         super().__init__(network, learner)
         self.online = network
         self._average: ActorCritic = self.average  # type: ignore[assignment]
-        self._acer = settings
         self._sizes = learned_sizes(spec)
         self._mask_sizes = [head.size for head in spec.heads]
         # A teacher that steers every tick is no guide to a choice that is held.
@@ -53,14 +55,19 @@ class ACERTrainer(Trainer):
         ]
         self._gain_square = self.state["gain_square"] = network.flat.new_zeros(())
 
-    def update(self, batch: Batch) -> None:
+    def schedule(self, done: int) -> dict[str, float]:
+        acer = self._acer
+        imitation = max(acer.imitation / (1 + done / acer.imitation_updates), acer.imitation_floor)
+        return super().schedule(done) | {"imitation": imitation, "smoothing": max(GAIN_SMOOTHING, 1 / (1 + done))}
+
+    def learn(self, batch: Batch) -> None:
         size = self.settings.batch_size
-        unit = self.rescale(batch["observation"][0], batch["reward"][1:], self.online, self.average)
+        self.online.scaler.observe(batch["observation"][0])
         for start in range(0, len(batch["length"]), size):
             span = slice(start, start + size)
-            self._learn({name: rows[:, span] if rows.dim() > 1 else rows[span] for name, rows in batch.items()}, unit)
+            self._update({name: rows[:, span] if rows.dim() > 1 else rows[span] for name, rows in batch.items()})
 
-    def _learn(self, batch: Batch, unit: float) -> None:
+    def _update(self, batch: Batch) -> None:
         seen = (batch["observation"], batch["hold_left"], batch["recent"])
         inputs = self.online.inputs(*seen)
         features = self.online.unroll(inputs, batch["memory"][0])
@@ -76,13 +83,13 @@ class ACERTrainer(Trainer):
         with torch.no_grad():
             ratio = torch.stack([head.ratio for head in heads]).prod(0)
             trace = self._acer.trace_decay * ratio.clamp(max=1) * trained
-            reward, discount = batch["reward"][1:, :, None] / unit, batch["discount"][1:, :, None]
+            reward, discount = batch["reward"][1:, :, None] / self.unit, batch["discount"][1:, :, None]
             target = torch.cat([losses.retrace(reward, discount, value[1:], q[1:], trace[1:]), q[-1:]])
             rows = trained.sum()
             ascent = self._ascent(heads, (target - q) * trained, rows)
         critic_loss = ((q - target) * trained).square().sum() / (2 * rows)
         self.descend(self._acer.value_weight * critic_loss - (ascent * logits).sum() / rows)
-        self.figures |= {"loss": critic_loss.detach(), "value": value.detach().mean() * unit}
+        self.figures |= {"loss": critic_loss.detach(), "value": value.detach().mean() * self.unit}
 
     def _heads(
         self, batch: Batch, trained: Tensor, logits: Tensor, average: Tensor, advantages: Tensor
@@ -109,9 +116,8 @@ class ACERTrainer(Trainer):
 
     def _ascent(self, heads: list[HeadRows], surprise: Tensor, rows: Tensor) -> Tensor:
         """Where to move the logits. `surprise` is the target less Q, so each head's baseline has the others."""
-        self._gain_square.lerp_(surprise.square().sum() / rows, max(GAIN_SMOOTHING, 1 / (1 + self.updates)))
+        self._gain_square.lerp_(surprise.square().sum() / rows, self.rates["smoothing"])
         scale, acer, parts, entropies = (self._gain_square + 1e-8).rsqrt(), self._acer, [], []
-        imitation = max(acer.imitation / (1 + self.updates / acer.imitation_updates), acer.imitation_floor)
         for head in heads:
             gain = surprise + head.taken
             gradient = losses.policy_gradient(
@@ -122,7 +128,7 @@ class ACERTrainer(Trainer):
             # The entropy's gradient vanishes with an option's probability, so a skill that is bad at most times would
             # never be tried again at the right one. These pulls do not vanish.
             uniform = head.legal / head.legal.sum(2, keepdim=True).clamp_(min=1)
-            gradient += losses.pull(head.policy, imitation * head.advice + acer.revival * uniform)
+            gradient += losses.pull(head.policy, self.rates["imitation"] * head.advice + acer.revival * uniform)
             parts.append(
                 losses.trust_region(gradient, head.policy, head.average_policy, acer.trust_region).mul_(head.decided)
             )

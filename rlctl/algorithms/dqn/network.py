@@ -2,14 +2,13 @@
 
 from itertools import pairwise
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from rlctl import games
 from rlctl.algorithms.eyes import make_eyes
 from rlctl.algorithms.gaze import Gaze
-from rlctl.algorithms.network import Hidden, Network, Scaler
+from rlctl.algorithms.network import Hidden, Network, Scaler, convolve
 from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
 
@@ -29,10 +28,7 @@ class Convolutions(nn.Module):
 
     def forward(self, scaled: Tensor) -> tuple[Tensor, Tensor]:
         """Each cell's channels, [batch, cells, channels], and a flat summary of them."""
-        planes = scaled.unflatten(1, self._shape).contiguous(memory_format=torch.channels_last)
-        for layer in self.layers:
-            planes = layer(planes).relu_()
-        cells = planes.permute(0, 2, 3, 1).flatten(1, 2)
+        cells = convolve(self.layers, scaled.unflatten(1, self._shape)).flatten(1, 2)
         return cells, functional.leaky_relu(self.summary(cells)).flatten(1)
 
 

@@ -35,24 +35,31 @@ def next_value(q_picking: Tensor, q_valuing: Tensor, legal: Tensor) -> Tensor:
 
 
 class QTrainer(Trainer):
+    reward_rows = slice(1, 2)
+
     def __init__(self, network: AnyQNetwork, learner: LearnerSettings, settings: DQNSettings, spec: GameSpec) -> None:
         super().__init__(network, learner)
         self.online = network
         self.target = network.frozen_copy()
+        self.networks.append(self.target)
         self.state["target"] = self.target.flat
         self._dqn = settings
         augments = settings.augment and spec.square_board
         self._symmetries = symmetries(spec.observation_shape[1], network.flat.device) if augments else None
 
-    def update(self, batch: Batch) -> Tensor:
+    def course(self) -> int:
+        """The updates until the next refresh, if it falls in the coming message."""
+        return min(self._dqn.target_refresh - self.updates % self._dqn.target_refresh, self.settings.burst + 1)
+
+    def learn(self, batch: Batch) -> Tensor:
         if self._symmetries is not None:
-            batch = turned(batch, self._symmetries[torch.randint(len(self._symmetries), batch["length"].shape)])
+            batch = turned(batch, self._symmetries[torch.randint_like(batch["length"], len(self._symmetries))])
         size, refresh = self.settings.batch_size, self._dqn.target_refresh
-        unit = self.rescale(batch["observation"][0, :size], batch["reward"][1], self.online, self.target, self.average)
+        self.online.scaler.observe(batch["observation"][0, :size])
         first = self.online.scaler.forward(batch["observation"][0])
         action = batch["action"][0].long()
         reward, discount, last, legal = self._transitions(batch)
-        reward = reward / unit
+        reward = reward / self.unit
         errors = []
         start = 0
         while start < len(first):
@@ -60,11 +67,11 @@ class QTrainer(Trainer):
             span = slice(start, start + size * (refresh - self.updates % refresh))
             target = torch.addcmul(reward[span], discount[span], self._value(last[span], legal[span]))
             parts = (first[span], action[span], target, batch["weight"][span])
-            errors += [self._learn(*part) for part in zip(*(tensor.split(size) for tensor in parts), strict=True)]
+            errors += [self._update(*part) for part in zip(*(tensor.split(size) for tensor in parts), strict=True)]
             if self.updates % refresh == 0:
                 self.target.flat.copy_(self.online.flat)
             start = span.stop
-        self.figures["value"] = target.mean() * unit
+        self.figures["value"] = target.mean() * self.unit
         return torch.cat(errors).abs_()
 
     def _transitions(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -86,7 +93,7 @@ class QTrainer(Trainer):
         q_target = self.target.forward(scaled)
         return next_value(self.online.forward(scaled) if self._dqn.name == "ddqn" else q_target, q_target, legal)
 
-    def _learn(self, scaled: Tensor, action: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+    def _update(self, scaled: Tensor, action: Tensor, target: Tensor, weight: Tensor) -> Tensor:
         q = self.online.forward(scaled).gather(1, action).squeeze(1)
         measure = functional.smooth_l1_loss if self._dqn.loss == "huber" else functional.mse_loss
         loss = measure(q, target, reduction="none") @ (weight / len(weight))

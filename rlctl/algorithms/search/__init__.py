@@ -47,6 +47,7 @@ class SearchSettings(AlgorithmSettings):
 class GuidedSearch(Algorithm):
     settings_type = SearchSettings
     settings: SearchSettings
+    acts_on_device = True
     defaults: ClassVar[dict[str, Any]] = {
         "network": {"width": 48, "layer_norm": False},
         "learner": {"learning_rate": 3e-3, "slowing_updates": 3000, "burst": 2, "average_updates": 300},

@@ -18,8 +18,8 @@ class Guiding(Network):
 
     def guide(self, features: Array) -> tuple[Floats, Floats]:
         with torch.inference_mode():
-            logits, values = self.forward(torch.from_numpy(features))
-        return logits.numpy(), values.numpy()
+            logits, values = self.forward(torch.from_numpy(features).to(self.flat.device))
+        return logits.cpu().numpy(), values.cpu().numpy()
 
 
 class PolicyValue(Guiding):

@@ -34,7 +34,7 @@ class SearchTrainer(Trainer):
         self._search = settings
         self._vary = vary
 
-    def update(self, batch: Batch) -> None:
+    def learn(self, batch: Batch) -> None:
         target = lambda_return(batch["searched"] + batch["outcome"], self._search.trace_decay)
         features, improved = batch["features"][0], batch["improved"][0]
         if self._vary:
@@ -42,9 +42,9 @@ class SearchTrainer(Trainer):
         self.online.observe(features)
         parts = (features, batch["candidates"][0], improved, target)
         for part in zip(*(tensor.split(self.settings.batch_size) for tensor in parts), strict=True):
-            self._learn(*part)
+            self._update(*part)
 
-    def _learn(self, features: Tensor, candidates: Tensor, improved: Tensor, target: Tensor) -> None:
+    def _update(self, features: Tensor, candidates: Tensor, improved: Tensor, target: Tensor) -> None:
         logits, value = self.online.forward(features)
         beyond = torch.arange(logits.shape[1], device=logits.device) >= candidates[:, None]
         policy_loss = -(improved * logits.masked_fill(beyond, ILLEGAL).log_softmax(1)).sum(1).mean()

@@ -35,7 +35,7 @@ class Mirroring:
         )
 
     def __call__(self, features: Tensor, improved: Tensor) -> tuple[Tensor, Tensor]:
-        drawn, choices = torch.randint(len(self._actions), (len(features),)), improved.shape[1]
+        drawn, choices = torch.randint(len(self._actions), (len(features),), device=features.device), improved.shape[1]
         by_action = torch.empty_like(improved).scatter_(1, _candidates(features[:, -choices:]), improved)
         features = features.gather(1, self._features[drawn])
         return features, by_action.gather(1, self._actions[drawn]).gather(1, _candidates(features[:, -choices:]))
