@@ -2,6 +2,7 @@
 
 import faulthandler
 import importlib
+import resource
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,13 @@ from contextlib import contextmanager
 from types import FrameType, ModuleType
 
 SERVICES = {"replay": "replay_server"} | {role: role for role in ("learner", "evaluator", "actor", "gateway")}
+OPEN_FILES = 10_240  # The most that macOS grants.
+
+
+def allow_many_peers() -> None:
+    """Each actor takes a descriptor at the learner and the replay server, and two at its supervisor."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
 
 
 def service_module(role: str) -> ModuleType:

@@ -7,6 +7,7 @@ import typer
 
 from rlctl.cli import checking, exporting, inspecting, play, playing, reporting, serving, sweeping, training, watching
 from rlctl.errors import RlctlError
+from rlctl.process import allow_many_peers
 
 app = typer.Typer(
     help="Train game-playing agents with actors, a replay server, a learner and an evaluator, and play them.",
@@ -34,6 +35,7 @@ app.command()(serving.serve)
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    allow_many_peers()
     sys.path.append("")  # A game such as `my_package.game:make` may lie in the working directory.
     try:
         code = app(standalone_mode=False)

@@ -23,7 +23,7 @@ import psutil
 
 from rlctl.config.plan import Plan
 from rlctl.launch import child
-from rlctl.process import service_module
+from rlctl.process import allow_many_peers, service_module
 
 MAX_LOG_BYTES = 2**20
 STRIKES = 20  # A service that dies soon after starting gets 1 if it was killed from outside, and 4 if it failed.
@@ -209,6 +209,7 @@ def _warm(plan: Plan) -> None:
 def main() -> None:
     events = os.dup(1)
     os.dup2(2, 1)
+    allow_many_peers()
     gc.disable()
     import torch
 

@@ -38,24 +38,24 @@ class Rating(NamedTuple):
 def fit(pairings: Iterable[Pairing], anchor: str) -> dict[str, Rating]:
     """The anchor is rated 0, and a draw is half a win. Intervals come from the likelihood's curvature."""
     pairings = [pairing for pairing in pairings if pairing.first != pairing.second]
-    names = sorted({name for pairing in pairings for name in pairing[:2] if isinstance(name, str)} - {anchor})
-    sides = np.array([[(name == p.first) - (name == p.second) for name in names] for p in pairings], float)
-    sides = sides.reshape(len(pairings), len(names))
+    names = [anchor, *sorted({name for p in pairings for name in (p.first, p.second)} - {anchor})]
+    places = {name: place for place, name in enumerate(names)}
+    first, second = np.array([(places[p.first], places[p.second]) for p in pairings], np.int64).reshape(-1, 2).T
     games, points = np.array([p.games for p in pairings]), np.array([p.points for p in pairings])
-    strength, prior = np.zeros(len(names)), np.eye(len(names)) / PRIOR_SPREAD**2
-    curvature = prior
+    strength = np.zeros(len(names))
     for _ in range(200):
-        expected = 1 / (1 + np.exp(-sides @ strength))
-        curvature = sides.T * (games * expected * (1 - expected)) @ sides + prior
-        step = np.linalg.solve(curvature, sides.T @ (points - games * expected) - prior @ strength)
+        expected = 1 / (1 + np.exp(strength[second] - strength[first]))
+        slope, met = -strength / PRIOR_SPREAD**2, np.zeros((len(names), len(names)))
+        for own, other, sign in ((first, second, 1), (second, first, -1)):
+            np.add.at(slope, own, sign * (points - games * expected))
+            np.add.at(met, (own, other), games * expected * (1 - expected))
+        curvature = (np.diag(met.sum(axis=1) + PRIOR_SPREAD**-2) - met)[1:, 1:]
+        step = np.linalg.solve(curvature, slope[1:])
         if (longest := np.abs(step).max(initial=0)) < 1e-8:
             break
-        strength += step / max(longest, 1)  # Newton's method, kept from overshooting.
-    spread = np.sqrt(np.diag(np.linalg.inv(curvature)))
-    rated = {
-        name: Rating(float(ELO * s), float(1.96 * ELO * d)) for name, s, d in zip(names, strength, spread, strict=True)
-    }
-    return {anchor: Rating(0.0, 0.0), **rated}
+        strength[1:] += step / max(longest, 1)  # Newton's method, kept from overshooting.
+    spread = [0, *np.sqrt(np.diag(np.linalg.inv(curvature)))]
+    return {n: Rating(float(ELO * s), float(1.96 * ELO * d)) for n, s, d in zip(names, strength, spread, strict=True)}
 
 
 def fit_against_known(who: Indices, opponent_elo: Array, games: Array, points: Array) -> list[Rating]:
