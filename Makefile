@@ -3,13 +3,17 @@ BIN := .venv/bin
 # Stubs run only with the gRPC version that made them, or a newer one: so use the oldest that pyproject.toml admits.
 GENERATOR := grpcio-tools==1.71.0
 
-.PHONY: demo test lint format protos bench
+.PHONY: demo test test-gpu lint format protos bench bench-gpu
 
 demo: .venv/.installed
 	$(BIN)/rlctl train snake --minutes 1
 
 test: .venv/.installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-gpu: .venv/.installed
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no CUDA device'"
+	$(BIN)/pytest -m gpu
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -21,13 +25,19 @@ format: .venv/.installed
 	$(BIN)/ruff check --fix .
 
 bench: .venv/.installed .venv-peers/.installed
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.cluster
 	$(BIN)/python -m benchmarks.replay
+	$(BIN)/python -m benchmarks.capacity
 	$(BIN)/python -m benchmarks.dodge
 	$(BIN)/python -m benchmarks.duel_game
 	$(BIN)/python -m benchmarks.connect6 speed
 	$(BIN)/python -m benchmarks.gateway
+
+bench-gpu: .venv/.installed
+	$(BIN)/python -m benchmarks.learner
 
 protos: .venv-protos/.installed
 	.venv-protos/bin/python -m grpc_tools.protoc -Irlctl/wire=protos --python_out=. --pyi_out=. protos/*.proto

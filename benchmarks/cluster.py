@@ -1,43 +1,20 @@
 """What the cluster keeps of the learner's own speed, its highest rate, and the cost of 64 more actors."""
 
 import argparse
-import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import psutil
-import torch
 
-from benchmarks.command import RLCTL, live_run, rates, train_and_check
-from rlctl.launch.cluster import ENVIRONMENT
+from benchmarks.command import RLCTL, as_a_service, live_run, own_memory, rates, train_and_check
+from benchmarks.learner import updates_alone
 from rlctl.launch.status import run_status
 from rlctl.storage.run import RunFolder
 
 ACTORS = 64
-
-
-def updates_alone(run: RunFolder, seconds: float) -> float:
-    """The trainer's own rate, on batches of made-up rows that are already in memory."""
-    plan, rng, batches = run.plan(), np.random.default_rng(0), []
-    for _ in range(4):
-        batch = plan.layout.batch(plan.windows_per_message).allocate()[1]
-        for array in batch.values():
-            array[:] = rng.random(array.shape)  # Flags become true, and actions 0.
-        batch["length"][:] = plan.layout.window
-        batches.append({name: torch.from_numpy(array) for name, array in batch.items()})
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    trainer = plan.algorithm.trainer(plan.algorithm.network(), plan.config.learner)
-    trainer.update(batches[0])
-    first, started = trainer.updates, time.monotonic()
-    while time.monotonic() < started + seconds:
-        for tensors in batches:
-            trainer.update(tensors)
-    return (trainer.updates - first) / (time.monotonic() - started)
 
 
 def efficiency(game: str) -> None:
@@ -49,7 +26,7 @@ def efficiency(game: str) -> None:
             inside.append(rates(path, 4)["updates"])
             for service in services:
                 service.suspend()
-            alone.append(updates_alone(run, 2))
+            alone.append(updates_alone(run.plan(), 2))
             for service in services:
                 service.resume()
         rows = np.mean(inside) * run.plan().config.learner.batch_size * run.plan().layout.trained_rows
@@ -71,11 +48,6 @@ def actors_in(run: Path) -> int:
     return sum(service["role"] == "actor" for service in run_status(run, None)["services"])
 
 
-def own_memory() -> int:
-    """The proportional set size of all that this benchmark has started."""
-    return sum(child.memory_full_info().pss for child in psutil.Process().children(recursive=True))
-
-
 def many_actors() -> None:
     with live_run("snake") as run:
         before, memory, started = rates(run, 5)["updates"], own_memory(), time.monotonic()
@@ -84,15 +56,14 @@ def many_actors() -> None:
                 time.sleep(0.2)
             print(f"{ACTORS} actors joined in {time.monotonic() - started:.1f} s (target 15)")
             time.sleep(5)
-            print(f"  update rate: {rates(run, 10)['updates'] / before:.0%} of that with one actor")
+            print(f"  update rate: {rates(run, 10)['updates'] / before:.0%} of that with one actor (target 70%)")
             print(f"  memory added: {(own_memory() - memory) / 2**30:.2f} GiB (target 1.5)")
             spawner.send_signal(signal.SIGINT)
         print(f"  left with exit code {spawner.returncode}, and {actors_in(run)} actor remains")
 
 
 def main() -> None:
-    if not ENVIRONMENT.keys() <= os.environ.keys():  # The trainer alone gets the allocator that services have.
-        os.execve(sys.executable, sys.orig_argv, ENVIRONMENT | dict(os.environ))
+    as_a_service()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["snake", "CartPole-v1", "duel", "throughput", "actors"])
     for part in parser.parse_args().parts:

@@ -1,19 +1,34 @@
 """Running rlctl as its users do."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
+from rlctl.launch.cluster import ENVIRONMENT
 from rlctl.launch.status import run_status
 from rlctl.league.ratings import win_rate_interval
 
 RLCTL = [sys.executable, "-m", "rlctl"]
+
+
+def as_a_service() -> None:
+    """Start again if need be, so that what is timed in this process gets the allocator that services have."""
+    if not ENVIRONMENT.keys() <= os.environ.keys():
+        os.execve(sys.executable, sys.orig_argv, ENVIRONMENT | dict(os.environ))
+
+
+def own_memory() -> int:
+    """The proportional set size of all that this benchmark has started."""
+    return sum(child.memory_full_info().pss for child in psutil.Process().children(recursive=True))
 
 
 def json_of(*command: object) -> dict[str, Any]:
@@ -52,19 +67,22 @@ def train_and_check(game: str, seed: int, *flags: object) -> dict[str, Any]:
 
 
 @contextmanager
-def live_run(*arguments: object) -> Iterator[Path]:
-    """A run that is training, until the block ends."""
+def live_run(*arguments: object, until: str = "updates") -> Iterator[Path]:
+    """A run that has made its first `updates` or `steps`, until the block ends."""
     with tempfile.TemporaryDirectory() as out:
         command = [*RLCTL, "train", *map(str, arguments), "--out", out]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
             try:
-                while not (Path(out, "run.json").exists() and run_status(Path(out), None)["updates"]):
+                while not (Path(out, "run.json").exists() and run_status(Path(out), None)[until]):
                     if process.poll() is not None:
                         raise SystemExit(f"{command} failed")
-                    time.sleep(0.2)
+                    time.sleep(0.1)
                 yield Path(out)
             finally:
-                process.terminate()
+                started = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+                for each in (process, *started):  # A gentle stop would play the final games.
+                    with suppress(psutil.NoSuchProcess):
+                        each.kill()
 
 
 def rates(run: Path, seconds: float) -> dict[str, float]:

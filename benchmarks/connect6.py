@@ -21,6 +21,7 @@ from rlctl.games.connect6.game import Connect6, Options
 from rlctl.games.connect6.table import place, play_turn, replayed, view_of
 from rlctl.players.base import Player, Terms
 from rlctl.players.named import find_agent
+from tests.boards import blocks, gaps
 
 SEED, UCT_SIMULATIONS, SELF_PLAY_GAMES, SELF_PLAY_TICKS = 2027, 100_000, 128, 120
 PEERS = Path(".venv-peers/bin/python")
@@ -92,32 +93,15 @@ def study(folder: Path, size: int, minutes: float) -> None:
         print(f"{player} against {rival}: {tally(results)}", flush=True)
 
 
-def _threats(own: Any, other: Any, stones: int) -> list[set[int]]:
-    """The gaps of each window that `own` can fill with that many stones, found without the search's own code."""
-    mine, theirs = own.ravel()[WINDOWS], other.ravel()[WINDOWS]
-    close = (mine.sum(1) >= 6 - stones) & ~theirs.any(1)
-    return [set(cells[taken == 0].tolist()) for cells, taken in zip(WINDOWS[close], mine[close], strict=True)]
-
-
-WINDOWS = np.array(
-    [
-        [(row + k * down) * 19 + column + k * across for k in range(6)]
-        for row, column, (down, across) in itertools.product(range(19), range(19), ((0, 1), (1, 0), (1, 1), (1, -1)))
-        if row + 5 * down < 19 and 0 <= column + 5 * across < 19
-    ]
-)
-
-
 def _test_position(position: Connect6, player: Player, counts: Counter[str]) -> None:
     own, other, last = view_of(position).observation[0, :3]
     left = 2 - int(last[0, 0])
-    threats = _threats(other, own, 2)
-    choices = itertools.combinations_with_replacement(set().union(*threats), left)
-    can_win = bool(_threats(own, other, left))
-    if can_win or any(all(threat & set(choice) for threat in threats) for choice in choices):
+    threats = gaps(other, own, 2)
+    can_win = bool(gaps(own, other, left))
+    if can_win or (threats and blocks(threats, left)):
         seat = play_turn(game := replayed(position.history(0), Options()), player)
         own, other = game.observation[0, seat, :2]
-        done = game.score[0, seat] == 1 if can_win else not _threats(other, own, 2)
+        done = game.score[0, seat] == 1 if can_win else not gaps(other, own, 2)
         counts[f"{'wins' if can_win else 'blocks'} {'made' if done else 'MISSED'}"] += 1
 
 

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import mean, stdev
 
 import numpy as np
 import torch
@@ -16,11 +15,11 @@ import torch
 from benchmarks.command import rlctl
 from rlctl import games, matches
 from rlctl.arena import Arena
+from rlctl.report.seeds import across
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import RunFolder
 
 SEEDS = 5
-STUDENT_T = 2.776  # For a 95% interval from five values.
 GAMES = 100
 DISCOUNT = 0.99
 NO_PICKING = ("--set=evaluator.games=2", "--set=evaluator.share=0.01")
@@ -65,8 +64,8 @@ def study(measure: Callable[[AgentFile, int], Figures], game: str, steps: int, *
         print(f"{game}, {steps:,} steps, {group}")
         for name in runs[0]:
             each = [run[name] for run in runs]
-            interval = STUDENT_T * stdev(each) / SEEDS**0.5
-            print(f"  {name}: {mean(each):.2f} ± {interval:.2f} ({' '.join(f'{x:.2f}' for x in each)})", flush=True)
+            mean, interval = across(np.array(each))
+            print(f"  {name}: {mean:.2f} ± {interval:.2f} ({' '.join(f'{x:.2f}' for x in each)})", flush=True)
 
 
 def double() -> None:

@@ -1,0 +1,86 @@
+"""How many actors one learner and one replay server can serve, from each service's measured CPU time a step."""
+
+import argparse
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+
+from benchmarks.command import live_run
+from rlctl.launch.status import run_status
+from rlctl.process import allow_many_peers
+from rlctl.storage.run import RunFolder
+from rlctl.wire import data_pb2 as pb
+from rlctl.wire.client import LearnerClient
+from rlctl.wire.registry import Target
+from rlctl.wire.sockets import Dealer
+
+SECONDS, CROWD, LINK_BYTES = 10, 1000, 125e6
+
+
+def used(run: Path) -> Counter[str]:
+    """CPU seconds by role, and the steps that they bought."""
+    status = run_status(run, None)
+    totals = Counter[str](steps=status["steps"])
+    for service in status["services"]:
+        totals.update({service["role"]: sum(psutil.Process(service["pid"]).cpu_times()[:2])})
+    return totals
+
+
+def model(game: str) -> None:
+    with live_run(game, "--actors", 1) as run:
+        time.sleep(2)
+        before = used(run)
+        time.sleep(SECONDS)
+        spent, plan = used(run) - before, RunFolder(run).plan()
+    rows, weights = plan.config.actor.unroll_rows, plan.algorithm.network().flat.nbytes
+    incoming = plan.layout.unroll(rows).size / rows
+    batches = plan.layout.batch(plan.windows_per_message).size / plan.windows_per_message / plan.layout.trained_rows
+    outgoing = weights / rows + batches * plan.config.replay.samples_per_insert
+    rates = {role: spent["steps"] / spent[role] for role in ("actor", "learner", "replay")}
+    rates["link"] = LINK_BYTES / max(incoming + weights / rows, outgoing)
+    print(f"{game}: steps/s on a core each, and through replay's 1 Gbit/s link")
+    for part, rate in rates.items():
+        on_clock = plan.spec.tick_seconds and rate * plan.spec.tick_seconds / plan.config.actor.games
+        paced = f", or {on_clock / len(plan.config.policies):,.1f} in real time" if on_clock else ""
+        print(
+            f"  {part}: {rate:,.0f}" + f": {rate / rates['actor']:,.1f} actors{paced}" * (part != "actor"), flush=True
+        )
+
+
+def waiting() -> None:
+    """An actor with no credit asks for one each second. These connections do only that, with the learner paused."""
+    with live_run("snake") as run, closing(LearnerClient(Target(folder=str(run)))) as learner:
+        services = {member.role: member for member in learner.call("GetStatus").services}
+        replay, crowd = psutil.Process(services["replay"].pid), [Dealer(learner.access) for _ in range(CROWD)]
+        memory = replay.memory_info().rss
+        psutil.Process(services["learner"].pid).suspend()
+        for dealer in crowd:
+            dealer.follow(services["replay"].addresses["data"])
+        for second in range(5):
+            if second == 2:
+                before = sum(replay.cpu_times()[:2])
+            for dealer in crowd:
+                dealer.send(pb.Envelope(unroll=pb.Unroll()))
+                time.sleep(1 / CROWD)
+        share = (sum(replay.cpu_times()[:2]) - before) / 3
+        print(
+            f"{CROWD:,} waiting actors cost the replay server {share:.0%} of a core, "
+            f"{(replay.memory_info().rss - memory) / 2**20:.0f} MiB and {replay.num_fds():,} open files"
+        )
+        for dealer in crowd:
+            dealer.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["snake", "duel", "connect6", "CartPole-v1", "waiting"])
+    allow_many_peers()
+    for part in parser.parse_args().parts:
+        waiting() if part == "waiting" else model(part)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""The learner alone: on a GPU against eager torch on the same card, and against one CPU core."""
+
+import argparse
+import time
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.command import as_a_service
+from rlctl.algorithms.trainer import choose_device
+from rlctl.config.plan import Plan
+from rlctl.config.resolve import resolve
+from rlctl.learner.policy import Policy
+from rlctl.wire.columns import Columns
+
+SMALL = ("snake", "CartPole-v1", "duel", "connect6")
+LARGE_CNN = {"network.convolutions": 8, "network.channels": 32, "learner.batch_size": 512}
+
+
+def made_up_batch(plan: Plan, rng: np.random.Generator) -> Columns:
+    batch = plan.layout.batch(plan.windows_per_message).allocate()[1]
+    for array in batch.values():
+        array[:] = rng.random(array.shape)  # Flags become true, and actions 0.
+    batch["length"][:] = plan.layout.window
+    return batch
+
+
+def updates_alone(plan: Plan, seconds: float, device: str = "cpu") -> float:
+    """On batches in the host's memory, with the copies to the device and back, on one thread."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    policy, rng = Policy("main", plan, choose_device(device)), np.random.default_rng(0)
+    batches = [made_up_batch(plan, rng) for _ in range(4)]
+    staged = [policy.engine.stage(batches[0])]
+
+    def prefetch() -> None:
+        staged.append(policy.engine.stage(batches[rng.integers(len(batches))]))
+
+    for span in (seconds / 2, seconds):  # The first warms up, and records the graphs.
+        first, started = policy.trainer.updates, time.monotonic()
+        while time.monotonic() < started + span:
+            policy.train(staged.pop(), meanwhile=prefetch)
+    return float(policy.trainer.updates - first) / (time.monotonic() - started)
+
+
+def compare(name: str, game: str, settings: dict[str, Any], device: str, seconds: float, target: str) -> None:
+    plan, eager_plan = (resolve(game, settings | {"learner.graphs": graphs}) for graphs in (True, False))
+    ours, eager = (updates_alone(each, seconds, device) for each in (plan, eager_plan))
+    core = updates_alone(plan, seconds)
+    print(
+        f"{name}: {ours:,.1f} updates/s on {device}; {ours / eager:.1f}x eager torch there, "
+        f"{ours / core:.1f}x one CPU core{target}",
+        flush=True,
+    )
+
+
+def main() -> None:
+    as_a_service()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--seconds", type=float, default=6, help="for each figure")
+    given = parser.parse_args()
+    if given.device != "cpu":
+        print(torch.cuda.get_device_name(given.device) if torch.cuda.is_available() else parser.error("no CUDA device"))
+    for game in SMALL:
+        compare(game, game, {}, given.device, given.seconds, " (target 3x eager)")
+    compare("connect6-dqn", "connect6-dqn", {}, given.device, given.seconds, "")
+    compare("with 8 layers of 32", "connect6-dqn", LARGE_CNN, given.device, given.seconds, " (target 100x one core)")
+
+
+if __name__ == "__main__":
+    main()
