@@ -10,8 +10,8 @@ import grpc
 from rlctl.errors import RlctlError
 from rlctl.league.ledger import peek_standings
 from rlctl.players.named import Entrant
-from rlctl.storage.agent import FORMAT, AgentFile
-from rlctl.storage.run import RunFolder
+from rlctl.storage.agent import AgentFile
+from rlctl.storage.run import AGENT, RunFolder
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.client import LearnerClient, credentials, open_channel, this_process
 from rlctl.wire.control_pb2_grpc import EvaluatorStub
@@ -64,7 +64,7 @@ class RunLink:
             yield Opponent(name, RUN, "Still in training", partial(self._newest, policy), last.elo if last else None)
         for path in sorted(self.folder.agent("best").parent.glob("*.safetensors")):
             with suppress(RlctlError, OSError):
-                rating, is_style = elo.get(FORMAT.peek(path).get("snapshot")), path.stem in config.styles
+                rating, is_style = elo.get(AGENT.peek(path).get("snapshot")), path.stem in config.styles
                 yield Opponent(
                     PREFIX + path.stem, RUN, "The run's", partial(self._read, path), rating, is_style=is_style
                 )

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from rlctl.config.schema import LeagueSettings
-from rlctl.storage.agent import FORMAT, AgentFile
-from rlctl.storage.run import RunFolder
+from rlctl.storage.agent import AgentFile
+from rlctl.storage.run import AGENT, RunFolder
 from rlctl.wire import control_pb2 as pb
 
 RECORD_DECAY = 0.5  # Of a policy's earlier results against a snapshot, with each new report: the policy moves on.
@@ -23,7 +23,7 @@ class Pool:
         self._lock = threading.Lock()
         self._records: defaultdict[tuple[str, str], tuple[float, float]] = defaultdict(lambda: (0, 0))
         run.pool.mkdir(exist_ok=True)
-        self.entries = [_entry(path.stem, FORMAT.peek(path)) for path in sorted(run.pool.glob("*.safetensors"))]
+        self.entries = [_entry(path.stem, AGENT.peek(path)) for path in sorted(run.pool.glob("*.safetensors"))]
 
     def add(self, policy: str, agent: AgentFile, protected: Iterable[str] = ()) -> None:
         with self._lock:

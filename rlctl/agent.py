@@ -58,7 +58,7 @@ class Agent:
         if error := self._show(observation, mask, self._seats[0]):
             raise RlctlError(f"that is not an observation and mask of {self.spec.name}: {error}")
         several = len(self.spec.heads) > 1 and not self.spec.action_space
-        if not view.mask.any() or (not several and actions.stuck(view.mask[0])):
+        if not view.mask.any() if several else actions.stuck(view.mask[0]):
             raise RlctlError("the mask allows no action")
         if several:  # As in training, a head with one legal option has no choice to make.
             view.acting[0] = np.add.reduceat(view.mask[0], actions.places[:-1]) > 1

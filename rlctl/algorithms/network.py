@@ -35,7 +35,8 @@ class Scaler(nn.Module):
                 self.register_buffer(name, torch.zeros(spec.observation_size))
 
     def forward(self, observation: Tensor) -> Tensor:
-        values = observation.flatten(self._first_axis).float()
+        values = observation.flatten(self._first_axis) if self._first_axis < -1 else observation
+        values = values if values.dtype == torch.float32 else values.float()
         return (values - self.mean).mul_(self.gain).clamp_(-CLIP_SIGMAS, CLIP_SIGMAS) if self.enabled else values
 
     def observe(self, observation: Tensor) -> None:

@@ -4,18 +4,26 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from rlctl.wire.client import LearnerClient
 from rlctl.wire.registry import NotLive, Target
 
 
 def run_status(run: Path | None, learner: str | None) -> dict[str, Any]:
     try:
-        with closing(LearnerClient(Target.choose(run, learner))) as client:
-            status = client.call("GetStatus")
+        target = Target.choose(run, learner)
+        if target.folder:
+            target.locate()  # Spares a stopped run the import of gRPC.
+        return _live_status(target)
     except NotLive:
         if run is None:
             raise
         return _stored_status(run)
+
+
+def _live_status(target: Target) -> dict[str, Any]:
+    from rlctl.wire.client import LearnerClient
+
+    with closing(LearnerClient(target)) as client:
+        status = client.call("GetStatus")
     services = [{"role": m.role, "host": m.host, "pid": m.pid, "addresses": dict(m.addresses)} for m in status.services]
     names = ("game", "algo", "steps", "updates", "replay_size", "seconds", "missed_ticks")
     counts = {name: getattr(status, name) for name in names}
@@ -27,13 +35,13 @@ def _stored_status(path: Path) -> dict[str, Any]:
     from rlctl.storage.run import REPLAY_SNAPSHOT, RunFolder
 
     run = RunFolder.open(path)
-    config = run.plan().config
+    config = run.stored_plan()["config"]
     replay = REPLAY_SNAPSHOT.peek(run.replay_snapshot) if run.replay_snapshot.exists() else {"inserted": []}
     return {
         "run": str(run.path),
         "live": False,
-        "game": config.game["name"],
-        "algo": config.algo["name"],
+        "game": config["game"]["name"],
+        "algo": config["algo"]["name"],
         **run.progress(),
         "replay_size": sum(min(rows, replay["capacity"]) for rows in replay["inserted"]),
         "best_score": run.best_score(),

@@ -14,12 +14,10 @@ from rlctl.config.schema import NetworkSettings
 from rlctl.errors import RlctlError
 from rlctl.games.base import GameSpec
 from rlctl.players.base import Player
-from rlctl.storage.files import Format
+from rlctl.storage.run import AGENT
 
 if TYPE_CHECKING:
     from rlctl.algorithms.network import Network
-
-FORMAT = Format("rlctl agent", 1)
 
 
 class AgentInfo(Settings):
@@ -49,11 +47,11 @@ class AgentFile:
 
     @classmethod
     def read(cls, path: Path) -> "AgentFile":
-        return cls._parse(*FORMAT.read(path), str(path))
+        return cls._parse(*AGENT.read(path), str(path))
 
     @classmethod
     def from_bytes(cls, content: bytes, source: str = "the snapshot") -> "AgentFile":
-        return cls._parse(*FORMAT.from_bytes(content, source), source)
+        return cls._parse(*AGENT.from_bytes(content, source), source)
 
     @classmethod
     def _parse(cls, arrays: dict[str, Array], data: Any, source: str) -> "AgentFile":
@@ -63,10 +61,10 @@ class AgentFile:
             raise RlctlError(f"{source} is damaged: {error}") from None
 
     def write(self, path: Path) -> None:
-        FORMAT.write(path, self.arrays, self.info.model_dump(mode="json"))
+        AGENT.write(path, self.arrays, self.info.model_dump(mode="json"))
 
     def to_bytes(self) -> bytes:
-        return FORMAT.to_bytes(self.arrays, self.info.model_dump(mode="json"))
+        return AGENT.to_bytes(self.arrays, self.info.model_dump(mode="json"))
 
     @cached_property
     def algorithm(self) -> Algorithm:

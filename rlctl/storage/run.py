@@ -10,14 +10,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError
-from rlctl.storage.agent import AgentFile
 from rlctl.storage.files import Damaged, Format, read_json, write_json
 
+if TYPE_CHECKING:  # These take longer to import than `rlctl status` may.
+    from rlctl.config.plan import Plan
+    from rlctl.storage.agent import AgentFile
+
 VERSION = 1
+AGENT = Format("rlctl agent", 1)
 CHECKPOINT = Format("rlctl checkpoint", 1)
 REPLAY_SNAPSHOT = Format("rlctl replay snapshot", 1)
 LIBRARIES = ("rlctl", "torch", "numpy", "numba", "gymnasium", "grpcio", "pyzmq", "safetensors")
@@ -28,7 +31,7 @@ class RunFolder:
     path: Path
 
     @classmethod
-    def create(cls, out: Path | None, plan: Plan, start: AgentFile | None = None) -> "RunFolder":
+    def create(cls, out: Path | None, plan: "Plan", start: "AgentFile | None" = None) -> "RunFolder":
         run = cls((out or _unused_folder(plan.spec.name)).resolve())
         if run.manifest.exists():
             raise RlctlError(f"{out} already holds a run; continue it with `rlctl resume {out}`, or pick another --out")
@@ -63,11 +66,16 @@ class RunFolder:
             raise RlctlError(f"{path} is not a run folder: it has no {run.manifest.name}")
         return run
 
-    def plan(self) -> Plan:
-        stored = read_json(self.manifest)
+    def plan(self) -> "Plan":
+        from rlctl.config.plan import Plan
+
+        return Plan.parse(self.stored_plan())
+
+    def stored_plan(self) -> dict[str, Any]:
+        stored: dict[str, Any] = read_json(self.manifest)
         if stored.get("version") != VERSION:
             raise RlctlError(f"{self.manifest} has format version {stored.get('version')}; this rlctl reads {VERSION}")
-        return Plan.parse(stored)
+        return stored
 
     def lock(self, role: str, patience: float = 2.0) -> IO[Any]:
         """Held until the file is closed or the process ends. `patience` lets a process that was just killed go."""
@@ -105,7 +113,7 @@ class RunFolder:
             raise RlctlError(f"{error}{advice}") from None
 
     def best_score(self) -> float | None:
-        return AgentFile.read(best).info.score if (best := self.agent("best")).exists() else None
+        return AGENT.read(best)[1]["score"] if (best := self.agent("best")).exists() else None
 
     def snapshot(self, name: str) -> Path:
         return self.pool / f"{name}.safetensors"

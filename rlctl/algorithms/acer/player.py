@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from rlctl.algorithms.acer import ACERSettings, learned_sizes, recent_actions
 from rlctl.algorithms.acer.network import ActorCritic
@@ -18,23 +19,28 @@ HEAD = np.dtype([(name, np.int64) for name in ("output", "mask", "size", "idle",
 @kernel
 def _look_back(
     slots: Indices, acting: Flags, pending: Indices, heads: Array, last: Indices, ticks_left: Indices
-) -> tuple[Flags, Array, Floats]:
-    """Which heads decide now, and what the network is shown of its own recent actions."""
+) -> tuple[Flags, Indices, Array, Floats]:
+    """Which heads decide now, the rows where some do, and what the network is shown of its own recent actions."""
     count, options = len(heads), heads[-1]["output"] + heads[-1]["size"]
     decided = np.zeros((len(slots), count), np.bool_)
     recent = np.zeros((len(slots), (1 + pending.shape[1]) * count), np.int32)
     hold_left = np.zeros((len(slots), count), np.float32)
+    rows, found = np.empty(len(slots), np.int64), 0
     for row, slot in enumerate(slots):
+        deciding = False
         for h in range(count):
             head = heads[h]
             ticks_left[slot, h] = max(ticks_left[slot, h] - 1, 0)
             decided[row, h] = acting[row, h] and ticks_left[slot, h] == 0
+            deciding |= decided[row, h]
             hold_left[row, h] = ticks_left[slot, h] / head["hold"]
             for age in range(1 if head["lasting"] else 1 + pending.shape[1]):
                 option = pending[row, age - 1, h] if age else last[slot, h]
                 if option >= 0 and option != head["idle"]:
                     recent[row, age * count + h] = 1 + age * options + head["output"] + option
-    return decided, recent, hold_left
+        rows[found] = row
+        found += deciding
+    return decided, rows[:found], recent, hold_left
 
 
 @kernel
@@ -49,21 +55,25 @@ def _choose(
     last: Indices,
     ticks_left: Indices,
 ) -> Floats:
-    """Put each head's action in `last`. Returns the probabilities with which they were drawn."""
-    odds = np.zeros(logits.shape, np.float32)
+    """Put each head's action in `last`. Returns the probabilities with which they were drawn.
+
+    `logits` has only the rows where some head decides.
+    """
+    odds, own = np.zeros((len(slots), logits.shape[1]), np.float32), 0
     for row, slot in enumerate(slots):
+        deciding = False
         for h in range(len(heads)):
             head = heads[h]
             if not decided[row, h]:
                 last[slot, h] = last[slot, h] if ticks_left[slot, h] else head["idle"]
                 continue
-            first, top, total = head["output"], -np.inf, 0.0
+            first, top, total, deciding = head["output"], -np.inf, 0.0, True
             for option in range(head["size"]):
                 if mask[row, head["mask"] + option]:
-                    top = max(top, logits[row, first + option])
+                    top = max(top, logits[own, first + option])
             for option in range(head["size"]):
                 if mask[row, head["mask"] + option]:
-                    gap = logits[row, first + option] - top
+                    gap = logits[own, first + option] - top
                     odds[row, first + option] = np.exp(gap / temperature) if temperature else gap == 0
                     total += odds[row, first + option]
             point = uniform(states, slot)
@@ -74,6 +84,7 @@ def _choose(
                         last[slot, h] = option
                     point -= odds[row, first + option]
             ticks_left[slot, h] = head["hold"]
+        own += deciding
     return odds
 
 
@@ -85,6 +96,7 @@ class PolicyPlayer(Explorer):
     ) -> None:
         super().__init__(slots)
         self._network = network
+        self._policy = network.policy.weight, network.policy.bias
         self._temperature = float(temperature)
         self._skip_forced = settings.skip_forced
         self._heads = heads = np.zeros(len(spec.heads), HEAD)
@@ -109,15 +121,17 @@ class PolicyPlayer(Explorer):
         slots, own = view.slots, (self._last, self._ticks_left)
         pending = self._none_pending if view.pending is None else view.pending
         acting = view.acting if self._skip_forced else np.ones_like(view.acting)
-        decided, recent, hold_left = _look_back(slots, acting, pending, self._heads, *own)
+        decided, rows, recent, hold_left = _look_back(slots, acting, pending, self._heads, *own)
         memory = self._memory.take(slots, 0)
-        rows = np.flatnonzero(decided.any(axis=1))
-        seen = [torch.from_numpy(array.take(rows, 0)) for array in (view.observation, hold_left, recent, memory)]
-        logits = np.empty((len(slots), self._network.policy.out_features), np.float32)
+        seen: tuple[Array, ...] = view.observation, hold_left, recent, memory
+        if len(rows) < len(slots):
+            seen = tuple(array.take(rows, 0) for array in seen)
+        *inputs, remembered = map(torch.from_numpy, seen)
         with torch.inference_mode():
-            features, next_memory = self._network.step(self._network.inputs(*seen[:3]), seen[3])
-            logits[rows] = self._network.policy.forward(features).numpy()
-        self._memory[slots[rows]] = next_memory.numpy()
+            features, remembered = self._network.step(self._network.inputs(*inputs), remembered)
+            logits = functional.linear(features, *self._policy).numpy()
+        if memory.size:
+            self._memory[slots[rows]] = remembered.numpy()
         odds = _choose(slots, decided, logits, view.mask, self._temperature, self._heads, self.random_states, *own)
         columns = {"behaviour": odds, "recent": recent, "hold_left": hold_left, "memory": memory}
         return Choice(self._last.take(slots, 0), columns, decided)

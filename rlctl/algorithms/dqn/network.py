@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rlctl import games
-from rlctl.algorithms.eyes import make_eyes
+from rlctl.algorithms.eyes import Eyes, make_eyes
 from rlctl.algorithms.gaze import Gaze
 from rlctl.algorithms.network import Hidden, Network, Scaler, convolve
 from rlctl.config.schema import NetworkSettings
@@ -41,12 +41,14 @@ class QNetwork(Network):
         by_cell = len(spec.observation_shape) == 3 and (spec.square_board or games.built_in(spec.name))
         whole_board = settings.convolutions and by_cell and not settings.sight
         self.convolutions = Convolutions(spec.observation_shape, settings) if whole_board else None
-        self.eyes = None if self.gaze or self.convolutions else make_eyes(spec, settings)
-        inputs = next(part.outputs for part in (self.gaze, self.convolutions, self.eyes) if part)
+        self.eyes = Eyes(0) if self.gaze or self.convolutions else make_eyes(spec, settings)
+        inputs = (self.gaze or self.convolutions or self.eyes).outputs
         self.hidden = Hidden(inputs, settings.width, settings.depth, settings.layer_norm)
         self.values = nn.Linear(self.hidden.outputs, spec.choices + settings.dueling)
         self.cell_values = nn.Linear(settings.channels, 1) if self.convolutions and spec.square_board else None
         self._dueling = int(settings.dueling)
+        # Quicker to reach than submodules.
+        self._parts = self.gaze or self.eyes, self.convolutions, self.hidden, (self.values.weight, self.values.bias)
         for parameter in self.value_parameters():
             nn.init.zeros_(parameter)  # Values start at 0, and so need no unit until the first reward.
 
@@ -54,14 +56,21 @@ class QNetwork(Network):
         return [*self.values.parameters(), *(self.cell_values.parameters() if self.cell_values else ())]
 
     def forward(self, scaled: Tensor) -> Tensor:
-        if eyes := self.gaze or self.eyes:
-            scaled = eyes.forward(scaled)
-        cells, flat = self.convolutions.forward(scaled) if self.convolutions else (scaled, scaled)
-        outputs: Tensor = self.values.forward(self.hidden.forward(flat))
-        value, advantage = outputs.split_with_sizes([self._dueling, outputs.shape[1] - self._dueling], dim=1)
+        outputs = self.outputs(scaled)
+        if not self._dueling:
+            return outputs
+        value, advantage = outputs.split_with_sizes([1, outputs.shape[1] - 1], dim=1)
+        return advantage + (value - advantage.mean(1, keepdim=True))
+
+    def outputs(self, scaled: Tensor) -> Tensor:
+        """The state's value, if it has its own, and then a number for each action that ranks them as Q does."""
+        eyes, convolutions, hidden, values = self._parts
+        cells, flat = convolutions.forward(scaled) if convolutions else (scaled, eyes.forward(scaled))
+        outputs = functional.linear(hidden.forward(flat), *values)
         if self.cell_values:
-            advantage = self.cell_values.forward(cells)[..., 0].add(advantage, alpha=PLACE_SHARE)
-        return advantage + (value - advantage.mean(1, keepdim=True)) if self._dueling else advantage
+            value, place = outputs.split_with_sizes([self._dueling, cells.shape[1]], dim=1)
+            return torch.cat([value, self.cell_values.forward(cells)[..., 0].add(place, alpha=PLACE_SHARE)], dim=1)
+        return outputs
 
 
 class QNetworkPerSeat(Network):
@@ -82,6 +91,8 @@ class QNetworkPerSeat(Network):
             rows = scaled[:, self._seat_at] == seat
             q[rows] = network.forward(scaled[rows])
         return q
+
+    outputs = forward
 
 
 AnyQNetwork = QNetwork | QNetworkPerSeat

@@ -13,8 +13,8 @@ from rlctl.players.base import Choice, Player, View
 
 def _best_actions(network: AnyQNetwork, view: View) -> Indices:
     with torch.inference_mode():
-        q = network.forward(network.scaler.forward(torch.from_numpy(view.observation))).numpy()
-    best: Indices = np.where(view.mask, q, -np.inf).argmax(axis=1, keepdims=True)
+        outputs = network.outputs(network.scaler.forward(torch.from_numpy(view.observation))).numpy()
+    best: Indices = np.where(view.mask, outputs[:, -view.mask.shape[1] :], -np.inf).argmax(axis=1, keepdims=True)
     return best
 
 
