@@ -25,8 +25,10 @@ from rlctl.wire.registry import Target, live_runs
 
 POLL_SECONDS = 0.5
 LINE_SECONDS = 5.0
+USUAL_START_SECONDS = 4.0
 BARS = "▁▂▃▄▅▆▇█"
 WIDTH = 60
+STARTING = "starting services"
 
 
 class Progress:
@@ -37,11 +39,12 @@ class Progress:
         self._recent: deque[pb.Status] = deque(maxlen=6)
         self._scores: list[float] = []
         self._polled = self._printed = 0.0
+        self._begun = time.monotonic()
         self.note(
             f"training {plan.spec.name} with {plan.config.algo['name']}, seed {plan.config.seed}, in {target.folder}"
         )
         self._live = self._cell = None
-        starting = Text("starting services...")
+        starting = Text(STARTING)
         if shown and self._console.is_jupyter:  # rich's own live display would need ipywidgets there.
             self._cell = importlib.import_module("IPython.display").display(starting, display_id=True)
         elif self._console.is_terminal:
@@ -57,17 +60,24 @@ class Progress:
             return
         self._polled = now
         with suppress(RlctlError):  # The learner is starting, or has ended.
-            status = self._learner.call("GetStatus", timeout=1)
-            self._recent.append(status)
-            if status.HasField("score"):
-                self._scores.append(status.score)
-            if self._cell:
-                self._cell.update(Padding(self._panel(status), 0))
-            elif self._live:
-                self._live.update(self._panel(status), refresh=True)
-            elif status.steps and not status.finishing and now > self._printed + LINE_SECONDS:
-                self._printed = now
-                self.note(f"{status.seconds:6.0f} s  {self._counts(status)}  {_scores(status)}")
+            self._recent.append(self._learner.call("GetStatus", timeout=1))
+        status, waited = self._recent[-1] if self._recent else pb.Status(), now - self._begun
+        if status.steps:
+            self._scores += [status.score] if status.HasField("score") else []
+            self._show(self._panel(status), f"{status.seconds:6.0f} s  {self._counts(status)}  {_scores(status)}")
+        elif waited > USUAL_START_SECONDS:
+            line = f"{STARTING}, {waited:.0f} s; a game's first start compiles its kernels"
+            self._show(Text(line), line)
+
+    def _show(self, panel: Group | Text, line: str) -> None:
+        finishing = self._recent and self._recent[-1].finishing
+        if self._cell:
+            self._cell.update(Padding(panel, 0))
+        elif self._live:
+            self._live.update(panel, refresh=True)
+        elif not finishing and time.monotonic() > self._printed + LINE_SECONDS:
+            self._printed = time.monotonic()
+            self.note(line)
 
     def _counts(self, status: pb.Status) -> str:
         first = self._recent[0]

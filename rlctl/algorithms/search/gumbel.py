@@ -66,7 +66,8 @@ def _steer(forest: Forest, noisy: Floats, schedules: Indices, full: Indices, sha
         tree, nodes, edges = forest.trees[t], forest.nodes[t], forest.edges[t]
         tree["through"] = NONE
         if nodes[0]["proof"] == UNKNOWN and tree["simulations"] < tree["budget"]:
-            scores[:] = noisy[t]
+            for k in range(len(scores)):  # A slice would take a second longer to compile.
+                scores[k] = noisy[t, k]
             _improve(nodes, edges, sharpness, scores, values)
             visits = schedules[full[t], min(nodes[0]["count"], schedules.shape[1] - 1), tree["simulations"] - 1]
             tree["through"] = _best_within(nodes[0], edges, scores, 0, visits)
@@ -84,7 +85,9 @@ def _conclude(forest: Forest, logits: Floats, noisy: Floats, sharpness: float) -
         most = _improve(nodes, edges, sharpness, noisy[t], values)
         action[t, 0] = edges[_best_within(nodes[0], edges, noisy[t], most - 1 if most > 1 else most, most)]["action"]
         _improve(nodes, edges, sharpness, logits[t], values)
-        top, total, value = logits[t, :moves].max(), 0.0, 0.0
+        top, total, value = logits[t, 0], 0.0, 0.0
+        for k in range(moves):
+            top = max(top, logits[t, k])
         for k in range(moves):
             improved[t, k] = math.exp(logits[t, k] - top)
             total += improved[t, k]
