@@ -91,9 +91,9 @@ def _complete(chosen: Table, folder: Path, start: AgentFile | None) -> Plan:
     if suited:
         tuned = suited.settings(algo, own_network=bool(module))
     elif kind is not algorithms.find(usual):
-        # A game's preset for another algorithm is named GAME-ALGORITHM. Double DQN takes that of DQN.
-        other = f"{game}-{'dqn' if algo == 'ddqn' else algo}"
-        tuned = read_preset(other) if other in preset_names() else {"game": tuned.get("game", {})}
+        # A game's preset for another algorithm is named after that, or after the module that it is a variant of.
+        others = [name for each in (algo, algorithms.BUILT_IN[algo][0]) if (name := f"{game}-{each}") in preset_names()]
+        tuned = read_preset(others[0]) if others else {"game": tuned.get("game", {})}
     names = {"game": {"name": game}, "algo": {"name": algo}}
     names |= {"network": {"module": own_code.lasting(module, folder)}} if isinstance(module, str) else {}
     config = Config.parse(merge({"seed": secrets.randbelow(2**31)}, kind.defaults, tuned, chosen, names))
