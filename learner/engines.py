@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -85,9 +85,11 @@ class Cuda(Engine):
         torch.cuda.set_device(self._device)
         # An LSTM's weights lie in the flat vector, so cuDNN copies them for each call.
         warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
-        self._uploading, self._recording = torch.cuda.Stream(), torch.cuda.Stream()
-        self._pool = torch.cuda.graph_pool_handle()  # Graphs may share it, since they run one at a time.
-        self._inner = Replaying(trainer, self._rehearse, self._record) if graphs else Engine(trainer)
+        self._uploading, recording = torch.cuda.Stream(), torch.cuda.Stream()
+        pool = torch.cuda.graph_pool_handle()  # Graphs may share it, since they run one at a time.
+        # With no cycle through `self`, the collector cannot free an old graph while a new one is being recorded.
+        ways = partial(_rehearse, recording), partial(_record, recording, pool)
+        self._inner = Replaying(trainer, *ways) if graphs else Engine(trainer)
 
     def stage(self, batch: Columns) -> Staged:
         host = super().stage(batch).on_host
@@ -98,16 +100,18 @@ class Cuda(Engine):
         torch.cuda.current_stream().wait_stream(self._uploading)
         return self._inner.launch(batch)
 
-    def _rehearse(self, work: Work) -> Tensor | None:
-        """cuBLAS and cuDNN set themselves up for a stream on first use, which cannot be recorded."""
-        self._recording.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._recording):
-            errors = work()
-        torch.cuda.current_stream().wait_stream(self._recording)
-        return errors
 
-    def _record(self, work: Work) -> tuple[Replay, Tensor | None]:
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, self._pool, self._recording):
-            errors = work()
-        return graph.replay, errors
+def _rehearse(stream: torch.cuda.Stream, work: Work) -> Tensor | None:
+    """cuBLAS and cuDNN set themselves up for a stream on first use, which cannot be recorded."""
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        errors = work()
+    torch.cuda.current_stream().wait_stream(stream)
+    return errors
+
+
+def _record(stream: torch.cuda.Stream, pool: Any, work: Work) -> tuple[Replay, Tensor | None]:
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, pool, stream):
+        errors = work()
+    return graph.replay, errors

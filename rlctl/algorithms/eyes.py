@@ -59,7 +59,9 @@ class OwnEyes(Eyes):
         self.own = own_code.load(name)(self._shape)
         if not isinstance(self.own, nn.Module):
             raise RlctlError(f"{name} should return a torch.nn.Module, not {type(self.own).__name__}")
-        self.own.eval()
+        for part in self.own.eval().modules():
+            if isinstance(part, nn.RNNBase):  # cuDNN gives their gradients only in training mode.
+                part.train().dropout = 0.0
         self.outputs = self._checked(name, torch.zeros(2, spec.observation_size))
 
     def _checked(self, name: str, sample: Tensor) -> int:

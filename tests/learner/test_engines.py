@@ -39,6 +39,8 @@ def filled(run, **settings):
     pipeline = Pipeline(game, **SMALL | own | settings)
     pipeline.play(8)
     pipeline.scramble()
+    for network in pipeline.policy.trainer.networks:
+        network.flat.copy_(pipeline.policy.trainer.network.flat)
     return pipeline
 
 

@@ -42,4 +42,7 @@ class PolicyValue(Guiding):
         whole = self.whole.forward(torch.cat([each.mean(1), each.amax(1)], dim=1))
         outputs = functional.linear(whole, self.values.weight, self.values.bias)
         by_rank = torch.arange(1, 1 + each.shape[1], device=each.device).log()
-        return torch.bmm(outputs[:, None, 1:], each.mT)[:, 0] - by_rank, outputs[:, 0].tanh()
+        # On CUDA, the gradient of that bmm is a Triton kernel, which cannot be built without a C compiler.
+        wanted = outputs[:, None, 1:]
+        fit = (wanted * each).sum(2) if each.is_cuda else torch.bmm(wanted, each.mT)[:, 0]
+        return fit - by_rank, outputs[:, 0].tanh()
