@@ -21,6 +21,7 @@ class Options(Settings):
     observation: Literal["vector", "survey", "pixels"] = Field("vector", description="What the agent is shown")
     apple_reward: float = Field(1.0, description="Reward for an apple")
     loss_reward: float = Field(-1.0, description="Reward for hitting a wall or the body, or for starving")
+    hunger_reward: float = Field(0.0, le=0, description="Added to that for starving")
     step_reward: float = Field(0.0, description="Reward for any other step")
     hunger_tours: int = Field(2, ge=1, le=1000, description="The snake starves after this many steps per board cell")
     max_episode_steps: int = Field(0, ge=0, lt=WALL, description="Steps after which a game is cut; 0 for no limit")
@@ -78,7 +79,7 @@ def _move(snake: np.void, board: Array, rules: np.void, turn: int, states: Seeds
         snake["hunger"] += 1
         board[cell] = snake["clock"] + snake["length"]
         starved = snake["hunger"] >= rules["hunger_steps"]
-        return rules["loss_reward"] if starved else rules["step_reward"], starved
+        return rules["loss_reward"] + rules["hunger_reward"] if starved else rules["step_reward"], starved
     snake["length"] += 1
     snake["hunger"] = 0
     board[cell] = snake["clock"] + snake["length"]

@@ -14,7 +14,7 @@ WALL = 2**30
 SNAKE = np.dtype([(name, np.int32) for name in ("head", "heading", "length", "apple", "clock", "hunger", "steps")])
 RULES = np.dtype(
     [(name, np.int32) for name in ("size", "hunger_steps", "max_episode_steps")]
-    + [(name, np.float32) for name in ("apple_reward", "loss_reward", "step_reward")]
+    + [(name, np.float32) for name in ("apple_reward", "loss_reward", "hunger_reward", "step_reward")]
 )
 
 

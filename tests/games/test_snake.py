@@ -78,7 +78,7 @@ def test_a_tour_fills_the_board_without_starving():
 
 
 def test_a_looping_snake_sees_its_hunger_rise_and_loses():
-    snake, hunger = OneSnake(loss_reward=-3), []
+    snake, hunger = OneSnake(loss_reward=-1, hunger_reward=-2), []
     while not snake.game.terminated[0]:
         reward = snake.step(LEFT)
         hunger.append(snake.game.observation[0, 0, -1])
