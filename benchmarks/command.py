@@ -80,7 +80,8 @@ def live_run(*arguments: object, until: str = "updates") -> Iterator[Path]:
                 yield Path(out)
             finally:
                 started = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
-                for each in (process, *started):  # A gentle stop would play the final games.
+                process.kill()  # A gentle stop would play the final games.
+                for each in started:
                     with suppress(psutil.NoSuchProcess):
                         each.kill()
 

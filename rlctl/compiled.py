@@ -18,7 +18,8 @@ def kernel(function: Function) -> Function:
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    compiled: Any = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options: Any = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}  # The last saves compiling.
+    compiled: Any = numba.njit(**options)(function)
     imported = [
         other._cache._cache_file._source_stamp
         for other in function.__globals__.values()
