@@ -60,22 +60,22 @@ class Progress:
             return
         self._polled = now
         with suppress(RlctlError):  # The learner is starting, or has ended.
-            self._recent.append(self._learner.call("GetStatus", timeout=1))
-        status, waited = self._recent[-1] if self._recent else pb.Status(), now - self._begun
-        if status.steps:
-            self._scores += [status.score] if status.HasField("score") else []
-            self._show(self._panel(status), f"{status.seconds:6.0f} s  {self._counts(status)}  {_scores(status)}")
-        elif waited > USUAL_START_SECONDS:
+            status = self._learner.call("GetStatus", timeout=1)
+            self._recent.append(status)
+            if status.HasField("score"):
+                self._scores.append(status.score)
+            line = f"{status.seconds:6.0f} s  {self._counts(status)}  {_scores(status)}"
+            self._show(self._panel(status), line if status.steps and not status.finishing else None)
+        if not self._recent and (waited := now - self._begun) > USUAL_START_SECONDS:
             line = f"{STARTING}, {waited:.0f} s; a game's first start compiles its kernels"
             self._show(Text(line), line)
 
-    def _show(self, panel: Group | Text, line: str) -> None:
-        finishing = self._recent and self._recent[-1].finishing
+    def _show(self, panel: Group | Text, line: str | None) -> None:
         if self._cell:
             self._cell.update(Padding(panel, 0))
         elif self._live:
             self._live.update(panel, refresh=True)
-        elif not finishing and time.monotonic() > self._printed + LINE_SECONDS:
+        elif line and time.monotonic() > self._printed + LINE_SECONDS:
             self._printed = time.monotonic()
             self.note(line)
 
