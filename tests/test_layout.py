@@ -19,14 +19,14 @@ def imports(folder):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
+            elif isinstance(node, ast.ImportFrom) and node.level != 1:  # A service reaches its own modules that way.
                 module = resolve_name("." * node.level + (node.module or ""), own)
                 yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 @pytest.mark.parametrize("folder", ["rlctl", *SERVICES])
-def test_nothing_imports_another_service_or_pickle(folder):
-    forbidden = (*(f"rlctl.{service}." for service in SERVICES if service != folder), "pickle.")
+def test_nothing_imports_a_service_or_pickle(folder):
+    forbidden = (*(f"rlctl.{service}." for service in SERVICES), "pickle.")
     assert [name for name in imports(folder) if f"{name}.".startswith(forbidden)] == []
 
 

@@ -77,8 +77,9 @@ def test_a_tour_fills_the_board_without_starving():
     assert snake.game.stats[0, 0].tolist() == [36, 1, 0]
 
 
-def test_a_looping_snake_sees_its_hunger_rise_and_loses():
-    snake, hunger = OneSnake(loss_reward=-1, hunger_reward=-2), []
+@pytest.mark.parametrize("rewards", [{"loss_reward": -3}, {"loss_reward": -1, "hunger_reward": -2}])
+def test_a_looping_snake_sees_its_hunger_rise_and_loses(rewards):
+    snake, hunger = OneSnake(**rewards), []
     while not snake.game.terminated[0]:
         reward = snake.step(LEFT)
         hunger.append(snake.game.observation[0, 0, -1])
