@@ -31,6 +31,9 @@ class Agent:
         )
         self._actions = Actions(spec)
         self._space = spec.observation_space or {"kind": "numbers"}
+        self._observation, self._mask = self._view.observation.reshape(-1), self._view.mask[0]
+        parts = (spaces.seat_part(self._space, seat)[1].get("parts", ()) for seat in range(spec.seats))
+        self._holds_mask = [[part.get("key") for part in own] == ["action_mask", "observation"] for own in parts]
         self.reset()
 
     def reset(self, seed: int | None = None, seat: int | None = None) -> None:
@@ -58,11 +61,11 @@ class Agent:
         if error := self._show(observation, mask, self._seats[0]):
             raise RlctlError(f"that is not an observation and mask of {self.spec.name}: {error}")
         several = len(self.spec.heads) > 1 and not self.spec.action_space
-        if not view.mask.any() if several else actions.stuck(view.mask[0]):
+        if not self._mask.any() if several else actions.stuck(self._mask):
             raise RlctlError("the mask allows no action")
         if several:  # As in training, a head with one legal option has no choice to make.
-            view.acting[0] = np.add.reduceat(view.mask[0], actions.places[:-1]) > 1
-        return actions.own(self._player.act(view).action[0].tolist())
+            view.acting[0] = np.add.reduceat(self._mask, actions.places[:-1]) > 1
+        return actions.own(self._player.act(view).action.tolist()[0])
 
     def _checked(self, pending: Any) -> Array:
         options, sizes = np.array(pending), [head.learned or head.size for head in self.spec.heads]
@@ -73,12 +76,11 @@ class Agent:
         raise RlctlError(f"pending should be [{MAX_DELAY}, {len(sizes)}]: the agent's own options from 0, or -1")
 
     def _show(self, observation: Any, mask: Any, seat: int) -> Exception | None:
-        keys = [part.get("key") for part in spaces.seat_part(self._space, seat)[1].get("parts", ())]
-        if keys == ["action_mask", "observation"] and mask is not None and spaces.mask_in(observation) is None:
+        if mask is not None and self._holds_mask[seat] and spaces.mask_in(observation) is None:
             observation = {"action_mask": mask, "observation": observation}
         try:
-            spaces.encode(self._space, observation, self._view.observation.reshape(-1), seat)
-            self._actions.read_mask(mask, seat, self._view.mask[0])
+            spaces.encode(self._space, observation, self._observation, seat)
+            self._actions.read_mask(mask, seat, self._mask)
         except (ValueError, TypeError, LookupError) as error:
             return error
         return None

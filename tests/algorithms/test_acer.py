@@ -78,7 +78,7 @@ def test_with_equal_weights_the_learner_gives_the_actors_probabilities(duel):
     pipeline.play(6)
     batch = {name: torch.from_numpy(array) for name, array in pipeline.sample().items()}
     network = pipeline.policy.trainer.network
-    inputs = network.inputs(batch["observation"], batch["hold_left"], batch["recent"])
+    inputs = network.inputs(batch["observation"], batch["hold_left"], batch["recent"].long())
     rows = batch["decided"][..., 0]
 
     def skill_policy(memory):

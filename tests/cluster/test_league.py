@@ -46,8 +46,10 @@ def test_three_styles_train_and_are_rated_through_a_killed_evaluator_and_a_resum
 
 def test_a_connect6_run_searches_is_rated_resumes_and_is_compared_with_dqn(tmp_path):
     small = sets(game__size=9, actor__games=16, replay__warmup=200, league__games=4, evaluator__games=4)
-    for algo in ("search", "dqn-mcts"):
-        result = rlctl_json("train", "connect6", "--algo", algo, "--steps", 1500, "--out", algo, "--actors", 1, *small)
+    # A win has a length, and so short a run is sure of one only against `random`.
+    for algo, anchor in (("search", "random"), ("dqn-mcts", "heuristic")):
+        flags = ("--algo", algo, "--out", algo, "--seed", 1, *small, *sets(league__anchor=anchor))
+        result = rlctl_json("train", "connect6", "--steps", 1500, "--actors", 1, *flags)
         assert result["updates"] > 0
         assert -1 <= result["score"] <= 1
     assert rlctl_json("resume", "search", "--steps", 2500)["steps"] >= 2500

@@ -1,5 +1,6 @@
 import itertools
 import json
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -173,15 +174,21 @@ def example(address):
             server.kill()
 
 
-def test_the_example_server_trains_and_the_run_survives_its_restart(training, monkeypatch):
+def test_a_server_that_was_never_there_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr(game_line, "FIRST_SECONDS", 0.2)
+    monkeypatch.setattr(game_line, "known", set())  # An earlier test's server may have had this port.
+    with socket.socket() as deaf, pytest.raises(RlctlError, match=r"no game's server has answered .* for 0\.2 s"):
+        deaf.bind(("127.0.0.1", 0))
+        games.make({"name": f"grpc://127.0.0.1:{deaf.getsockname()[1]}"}, 1)
+
+
+def test_the_example_server_trains_and_the_run_survives_its_restart(training):
     with example("127.0.0.1:0") as name:
         assert "the only option is game.columns" in refusal("check", name, "--set", "game.rows=3")
         run = training(name, "--set", "game.columns=4")
         before = run.training(beyond=1)
-    monkeypatch.setattr(game_line, "FIRST_SECONDS", 0.2)
-    with pytest.raises(RlctlError, match="no game's server has answered"):
-        games.make({"name": name}, 1)
-    with example(name.removeprefix("grpc://")):
+    with example(name.removeprefix("grpc://")) as again:
+        assert again == name
         steps = run.status()["steps"]
         after = run.status_when(lambda status: status["steps"] > steps + 5000 and (status["best_score"] or 0) > 0.5)
         assert service(after, "actor")["pid"] == service(before, "actor")["pid"]

@@ -27,13 +27,14 @@ class ActorCritic(Network):
         self.lstm = nn.LSTM(self.hidden.outputs, settings.memory) if settings.memory else None
         self.policy = nn.Linear(self.hidden.outputs + settings.memory, options)
         self.values = nn.Linear(self.hidden.outputs + settings.memory, 1 + options)
+        self._scaled, self._eyes = self.scaler.forward, self.eyes.forward  # Quicker to reach than submodules.
         for parameter in (*self.policy.parameters(), *self.values.parameters()):
             nn.init.zeros_(parameter)
 
     def inputs(self, observation: Tensor, hold_left: Tensor, recent: Tensor) -> Tensor:
         """`recent` has the place of each recent action among the inputs that stand for them."""
-        actions = hold_left.new_zeros(*recent.shape[:-1], self._recent_size).scatter_(-1, recent.long(), 1)
-        return torch.cat([self.eyes.forward(self.scaler.forward(observation)), hold_left, actions], dim=-1)
+        actions = hold_left.new_zeros((*recent.shape[:-1], self._recent_size)).scatter_(-1, recent, 1.0)
+        return torch.cat([self._eyes(self._scaled(observation)), hold_left, actions], -1)
 
     def step(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """From [rows, inputs] and [rows, 2 * memory] to what the heads read, and the next memory."""

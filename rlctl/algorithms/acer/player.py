@@ -23,7 +23,7 @@ def _look_back(
     """Which heads decide now, the rows where some do, and what the network is shown of its own recent actions."""
     count, options = len(heads), heads[-1]["output"] + heads[-1]["size"]
     decided = np.zeros((len(slots), count), np.bool_)
-    recent = np.zeros((len(slots), (1 + pending.shape[1]) * count), np.int32)
+    recent = np.zeros((len(slots), (1 + pending.shape[1]) * count), np.int64)
     hold_left = np.zeros((len(slots), count), np.float32)
     rows, found = np.empty(len(slots), np.int64), 0
     for row, slot in enumerate(slots):

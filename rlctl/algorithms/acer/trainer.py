@@ -68,7 +68,7 @@ class ACERTrainer(Trainer):
             self._update({name: rows[:, span] if rows.dim() > 1 else rows[span] for name, rows in batch.items()})
 
     def _update(self, batch: Batch) -> None:
-        seen = (batch["observation"], batch["hold_left"], batch["recent"])
+        seen = (batch["observation"], batch["hold_left"], batch["recent"].long())
         inputs = self.online.inputs(*seen)
         features = self.online.unroll(inputs, batch["memory"][0])
         logits = self.online.policy(features)
