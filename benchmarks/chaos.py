@@ -125,7 +125,8 @@ class Visitors:
             yield pb.Command(leave={})
 
         for frame in stub.Play(commands(), timeout=20):
-            ready.set()
+            if frame.table.phase != pb.Table.LOADING:
+                ready.set()
             if frame.table.phase == pb.Table.OVER and not over.is_set():
                 self._outcome.finished_by_people += 1
                 over.set()

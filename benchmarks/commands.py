@@ -6,15 +6,19 @@ import subprocess
 import tempfile
 import time
 import timeit
+from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
 import gymnasium
+import numpy as np
+import onnxruntime
 import torch
 
 import rlctl
 from benchmarks import command
-from rlctl import games
+from rlctl import export, games
 from rlctl.players.named import find_agent
 
 RUNS = ("snake", "snake-pixels", "dodge", "duel", "connect6", "connect6-dqn-mcts", "CartPole-v1")
@@ -68,7 +72,8 @@ def acts() -> None:
     with tempfile.TemporaryDirectory() as out:
         command.rlctl("train", "snake", "--steps", 1, "--out", out)
         for name in (out, *AGENTS):
-            print(f"act() of {'the snake preset' if name == out else name}: {act_microseconds(name):.0f} microseconds")
+            times = f"{act_microseconds(name):.0f} microseconds; exported, {exported_microseconds(name, out):.0f}"
+            print(f"act() of {'the snake preset' if name == out else name}: {times}", flush=True)
     print("(target 100, for a feed-forward agent)")
 
 
@@ -81,8 +86,21 @@ def act_microseconds(name: str) -> float:
     started = env.reset(seed=0)
     seen = env.last()[0] if started is None else started[0]
     seen = seen[env.agents[0]] if started and agent.spec.seats > 1 else seen
-    agent.act(seen)
-    return 1e6 * median(timeit.repeat(lambda: agent.act(seen), number=500, repeat=7)) / 500
+    return _microseconds(lambda: agent.act(seen))
+
+
+def exported_microseconds(name: str, folder: str) -> float:
+    """In ONNX Runtime, on one thread."""
+    ports = export.write(find_agent(name)[0], path := Path(folder, "agent.onnx"))["inputs"]
+    (options := onnxruntime.SessionOptions()).intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options)
+    feed = {port.name: np.ones([1, *port.shape[1:]], ports[port.name].split()[0]) for port in session.get_inputs()}
+    return _microseconds(lambda: session.run(None, feed))
+
+
+def _microseconds(call: Callable[[], object]) -> float:
+    call()
+    return 1e6 * median(timeit.repeat(call, number=500, repeat=7)) / 500
 
 
 def main() -> None:

@@ -36,7 +36,8 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
         while member.staying and not session.refresh().finishing:
             started = time.monotonic()
             with suppress(Overtaken):
-                evaluator.work()
+                if not session.standing.target_reached:
+                    evaluator.work()
             _rest(session, worked=time.monotonic() - started)
         if member.staying:
             _finish(session, evaluator)

@@ -10,7 +10,7 @@ from functools import partial
 from grpc import StatusCode
 
 from rlctl.errors import RlctlError, suggest
-from rlctl.launch.gateway import Hosting
+from rlctl.launch.gateway import MOST_GAMES, REJOIN_SECONDS, Hosting
 from rlctl.wire import gateway_pb2 as pb
 
 from . import limits
@@ -117,7 +117,7 @@ class Hall:
         self.porter.sweep()
         for table in list(self.tables):
             silent = time.monotonic() - table.heard
-            if not table.player and (silent > limits.REJOIN_SECONDS or table.phase == pb.Table.OVER):
+            if not table.player and (silent > REJOIN_SECONDS or table.phase == pb.Table.OVER):
                 self.close(table)
             elif silent > limits.IDLE_SECONDS:
                 self.close(table, Refusal(StatusCode.DEADLINE_EXCEEDED, "the table was idle for an hour"))
@@ -154,7 +154,7 @@ class Hall:
 def _series(offer: Offer, start: pb.Start) -> Series:
     if start.seat >= offer.spec.seats:
         raise RlctlError(f"{offer.name} has {offer.spec.seats} seat{'s' * (offer.spec.seats > 1)}")
-    if start.best_of > limits.MOST_GAMES:
-        raise RlctlError(f"a series has at most {limits.MOST_GAMES} games")
+    if start.best_of > MOST_GAMES:
+        raise RlctlError(f"a series has at most {MOST_GAMES} games")
     name = offer.resolve(start.opponent)
     return Series(name, offer.draw(name), start.best_of or (BLIND_GAMES if name == BLIND else 1), start.seat)

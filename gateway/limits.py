@@ -1,11 +1,13 @@
 """Who may come in, and how much anyone may ask. `docs/gateway.md` states each limit."""
 
 import hmac
+import re
 import time
 import unicodedata
 
 from grpc import StatusCode
 
+from rlctl.launch.gateway import NAME_LENGTH
 from rlctl.wire.addresses import is_loopback
 
 MESSAGE_BYTES = 1024
@@ -15,10 +17,8 @@ LOOPBACK_FACTOR = 10  # This machine may call that much more, and has no share o
 TABLES_PER_ADDRESS, STREAMS_PER_ADDRESS = 8, 32
 SPECTATORS = 128
 SPARE_STREAMS = 256  # Beyond players and spectators: those that have yet to say what they want.
-NAME_LENGTH, MOST_GAMES = 24, 9
 
 FIRST_COMMAND_SECONDS = 10
-REJOIN_SECONDS = 120
 IDLE_SECONDS = 3600
 PING_SECONDS = 10  # A client that stops answering is taken to have dropped.
 FAREWELL_SECONDS = 5  # For a client to take its last frame.
@@ -94,7 +94,7 @@ class Porter:
 
 
 def checked_name(name: str) -> str:
-    name = unicodedata.normalize("NFC", name).strip() or "Guest"
+    name = re.sub("[ \xa0\u3000]+", " ", unicodedata.normalize("NFC", name)).strip() or "Guest"
     visible = "".join(character for character in name if character not in JOINERS)
     if len(name) > NAME_LENGTH or not visible.strip() or not visible.isprintable():
         raise Refusal(StatusCode.INVALID_ARGUMENT, f"a name has 1 to {NAME_LENGTH} printable characters")

@@ -1,6 +1,8 @@
 """The games that a gateway offers, each with its opponents. Clients choose from these by name, and in no other way."""
 
+import os
 import secrets
+import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +36,8 @@ class Offer:
         module = games.built_in(self.name)
         usual = module.Options().model_dump(mode="json") if module else {}
         changed = [f"{k}={_public(v)}" for k, v in sorted(games.options_of(self.table).items()) if usual.get(k) != v]
+        if self.name != self.spec.name and not run:  # Files of one name, in different folders.
+            changed.append(f"{zlib.crc32(os.fsencode(self.spec.name)):08x}")
         self.record_name = " ".join([self.name, *changed])  # Each set of options has its own leaderboard.
         self._latency_ms = self.spec.latency_ms if hosting.latency_ms is None else hosting.latency_ms
         self._terms = Terms(hosting.seconds, hosting.simulations)
@@ -81,7 +85,7 @@ class Offer:
             if name:
                 raise RlctlError(f"{self.name} has one seat, so it has no opponent")
             return ""
-        name = name.lower() or self.default
+        name = name.lower().removeprefix(f"{self.name.lower()}/") or self.default
         known = {each.lower(): each for each in [*self.opponents, *([BLIND] if self.styles else [])]}
         newest = [each for each in known if name in (NEWEST, PREFIX + NEWEST) and each.startswith(PREFIX + NEWEST)]
         if found := next((known[each] for each in (name, PREFIX + name, *newest) if each in known), None):
@@ -123,7 +127,8 @@ def offers(target: Target | None, hosting: Hosting) -> dict[str, Offer]:
     guest, folder, default = _named_by_host(hosting.vs) if hosting.vs else (None, None, "")
     if folder and target and target.folder != str(folder.resolve()):
         raise RlctlError("--vs and --run name different runs")
-    target = Target.choose(folder) if folder else target or (Target.choose() if default.startswith(NEWEST) else None)
+    wants_newest = default.lower().removeprefix(PREFIX).startswith(NEWEST)
+    target = Target.choose(folder) if folder else target or (Target.choose() if wants_newest else None)
     run, name = RunLink(target) if target else None, hosting.game
     if run:
         run.beat({})

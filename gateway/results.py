@@ -36,6 +36,7 @@ class Results:
         self.leaderboards: dict[str, list[pb.Leader]] = {}
         self._waiting: defaultdict[Offer, list[PersonsGame]] = defaultdict(list)
         self._read_at: dict[Offer, int] = {}  # When its file had last changed, as of reading it.
+        self._failing: set[Offer] = set()
         for offer in offers:
             self._store(offer, [])
 
@@ -47,10 +48,11 @@ class Results:
         for offer, changed in list(self._read_at.items()):
             if changed != _last_change(_book(offer)):
                 self.add(offer, [])
-        while self._waiting:
-            await asyncio.to_thread(self._store, *self._waiting.popitem())
+        for offer in list(self._waiting):
+            if not await asyncio.to_thread(self._store, offer, games := self._waiting.pop(offer)):
+                self.add(offer, games)
 
-    def _store(self, offer: Offer, games: Sequence[PersonsGame]) -> None:
+    def _store(self, offer: Offer, games: Sequence[PersonsGame]) -> bool:
         book = _book(offer)
         try:
             if games and not (offer.run and offer.run.hand_in(games)):
@@ -58,8 +60,11 @@ class Results:
             self._read_at[offer] = _last_change(book)
             leaders = book.people(offer.record_name)[:LEADERS]
         except RlctlError as error:
-            log.warning("results are not being kept: %s", error)
-            return
+            if offer not in self._failing:
+                log.warning("results wait in memory: %s", error)
+            self._failing.add(offer)
+            return False
+        self._failing.discard(offer)
         counts = ("games", "wins", "draws", "losses", "best_score")
         self.leaderboards[offer.name] = [
             pb.Leader(
@@ -69,3 +74,4 @@ class Results:
             )
             for tally in leaders
         ]
+        return True

@@ -42,6 +42,10 @@ class RoomArena(Arena):
     def deal(self, instance: int, seat: int) -> None:
         self.start(np.array([instance]), np.array([seating(self.game.spec.seats, seat)]))
 
+    def close(self) -> None:
+        super().close()
+        self.game.close()
+
 
 class TimedBout(Bout):
     phase = pb.Table.READY
@@ -51,8 +55,12 @@ class TimedBout(Bout):
         self.over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._room, self._arena, self._instance = room, room.arena, room.take(self)
         self._ticks_to_go = 0
-        self._arena.deal(self._instance, seat)
-        self.sight = Sight.of(self._arena, self._instance, seat)
+        try:
+            self._arena.deal(self._instance, seat)
+            self.sight = Sight.of(self._arena, self._instance, seat)
+        except BaseException:
+            self.close()
+            raise
         self._arena.pause(self._instance)
 
     async def play(self) -> None:
@@ -120,7 +128,6 @@ class Room:
             self._timer.cancel()
             self._rooms.open.remove(self)
             self.arena.close()
-            self.arena.game.close()
 
     def _moment(self) -> float:
         """As a share of the period."""
@@ -152,6 +159,11 @@ class Room:
         self._schedule()
 
 
+def _discard(building: "asyncio.Task[RoomArena]") -> None:
+    if not building.cancelled() and not building.exception():
+        building.result().close()
+
+
 class Rooms:
     def __init__(self) -> None:
         self.open: list[Room] = []
@@ -166,7 +178,12 @@ class Rooms:
         async with self._building:
             if room := self._vacant(key):
                 return room
-            arena = await asyncio.to_thread(RoomArena, offer, rival)
+            building = asyncio.create_task(asyncio.to_thread(RoomArena, offer, rival))
+            try:
+                arena = await asyncio.shield(building)
+            except asyncio.CancelledError:  # The person has left, and the thread goes on.
+                building.add_done_callback(_discard)
+                raise
             return Room(self, key, arena, (offer.spec.tick_seconds or 0) / speed)
 
     def _vacant(self, key: object) -> Room | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -13,13 +12,14 @@ import grpc
 
 from rlctl.errors import RlctlError
 from rlctl.games.base import Game, GameSpec
+from rlctl.process import cores
 from rlctl.wire import thinker_pb2 as pb
 from rlctl.wire.client import CHANNEL_OPTIONS
 from rlctl.wire.thinker_pb2_grpc import ThinkerStub
 
 from .opponents import Rival
 
-MOST_PROCESSES = min(max((os.cpu_count() or 1) - 1, 1), 4)
+MOST_PROCESSES = min(max(cores() - 1, 1), 4)
 MOST_LOSSES = 3  # Of its process, over one move. Then the opponent is taken to be their cause.
 PARTING_SECONDS = 3
 EAGER = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]

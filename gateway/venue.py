@@ -57,8 +57,7 @@ def rehearse(offer: Offer) -> Scene:
     if offer.spec.tick_seconds:
         for opponent in offer.opponents.values():
             if opponent.group != SNAPSHOT:
-                with closing(arena := RoomArena(offer, opponent.load())):
-                    arena.game.close()
+                RoomArena(offer, opponent.load()).close()
     with closing(games.make(offer.table, 1)) as game:
         easiest = next((each.load() for each in offer.opponents.values() if each.group == LEVEL), None)
         make = easiest.maker(game.spec) if easiest else RandomPlayer

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from rlctl.config.schema import Stop
-from rlctl.process import Chore, Interrupt
+from rlctl.process import Chore, Interrupt, learner_threads
 from rlctl.storage.files import write_json
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
@@ -33,7 +33,7 @@ def serve(target: Target, interrupt: Interrupt, stop: Stop, listening: Listening
     with ExitStack() as stack:
         secret = secret_of_run(run.secret_file, listening.open)
         host = stack.enter_context(closing(Host("learner", run, secret, listening)))
-        torch.set_num_threads(run.plan().config.learner.threads or min(max((os.cpu_count() or 1) // 2, 1), 4))
+        torch.set_num_threads(run.plan().config.learner.threads or learner_threads())
         torch.set_flush_denormal(True)  # Adam's moments decay into denormals, which are very slow.
         state = RunState(run, stop)
         state.save()  # Counts this start, so that no later learner hands out the same seeds.
@@ -46,7 +46,7 @@ def serve(target: Target, interrupt: Interrupt, stop: Stop, listening: Listening
         feed = Feed(state, stack.enter_context(closing(Dealer(host.access))))
         reason = _train(state, feed, stack.enter_context(closing(Logbook(state))), interrupt)
         _await_others(state, interrupt)
-        _write_result(state, reason)
+        _write_result(state, "interrupt" if interrupt.received and not state.keeper.final else reason)
 
 
 def _train(state: RunState, feed: Feed, logbook: Logbook, interrupt: Interrupt) -> str:
@@ -86,6 +86,7 @@ def _write_result(state: RunState, reason: str) -> None:
         "steps": state.steps,
         "updates": state.updates,
         "seconds": state.seconds,
+        "stop": state.stop.flags,
         "stopped_by": reason,
         "score": final.score if final else None,
         "ci95": final.ci95 if final else None,

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+SPLITMIX = STEP, FIRST_MIX, SECOND_MIX = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and cache on disk. Bounds are unchecked.
@@ -56,10 +58,10 @@ def lowest(bits: int) -> int:
 @kernel
 def uniform(states: NDArray[np.uint64], i: int) -> float:
     """The next number in [0, 1) from stream `i` (SplitMix64). Any value is a good seed."""
-    states[i] += np.uint64(0x9E3779B97F4A7C15)
+    states[i] += np.uint64(STEP)
     z = states[i]
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(FIRST_MIX)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(SECOND_MIX)
     return float((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 

@@ -2,6 +2,7 @@
 
 import faulthandler
 import importlib
+import os
 import resource
 import signal
 import time
@@ -17,6 +18,15 @@ def allow_many_peers() -> None:
     """Each actor takes a descriptor at the learner and the replay server, and two at its supervisor."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def learner_threads(runs: int = 1) -> int:
+    """For each of so many runs on this machine."""
+    return min(max(cores() // runs // 2, 1), 4)
 
 
 def service_module(role: str) -> ModuleType:

@@ -12,7 +12,6 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 SHORT = {
     "eval": "--games 20",
     "train": "--steps 1500 --actors 1 --set league.games=8 --set evaluator.games=8 --set algo.play_simulations=32",
-    "tournament": "--games 12",
     "play": "--list",
 }
 

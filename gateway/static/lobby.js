@@ -15,7 +15,8 @@ const shown = new Map();
 const signed = (elo) => `${elo > 0.5 ? "+" : elo < -0.5 ? "−" : ""}${Math.abs(Math.round(elo))}`;
 const rating = ({ elo }) => (elo === null ? "" : `${signed(elo)} Elo`);
 const game = () => lobby.games.find(({ name }) => name === gameName) ?? lobby.games[0];
-const opponent = () => chosen.get(game().name) ?? game().defaultOpponent;
+const opponent = () =>
+  game().opponents.find(({ name }) => name === chosen.get(game().name))?.name ?? game().defaultOpponent;
 
 // Rebuilding a part would close an open menu, so that is done only when its `data` has changed.
 function fill(id, data, children) {
@@ -64,13 +65,18 @@ function renderOpponents() {
     const parts = [element("b", {}, level.name), element("span", {}, level.about), element("span", {}, rating(level))];
     return choice(level.name, (value) => chosen.set(name, value), ...parts);
   };
-  const option = (each) => new Option([each.name, rating(each)].filter(Boolean).join(", "), each.name);
+  const label = (each) => [each.name, rating(each)].filter(Boolean).join(", ");
+  const option = (each) => new Option(label(each), each.name);
   const group = ([key, label]) => element("optgroup", { label }, ...opponents.filter((o) => o.group === key).map(option));
   fill("levels", [name, levels], () => levels.map(row));
   fill("others", [name, opponents.map((each) => each.name)], () => [
     new Option("…", ""),
     ...Object.entries(GROUPS).map(group).filter((made) => made.children.length),
   ]);
+  for (const each of opponents) {
+    const listed = [...byId("others").options].find(({ value }) => value === each.name);
+    if (listed && listed.text !== label(each)) listed.text = label(each);
+  }
   const speed = (each) => new Option(each === 1 ? "Full" : `${Math.round(100 * each)}%, unrated`, each);
   fill("speed", lobby.speeds, () => lobby.speeds.map(speed));
   check("levels", opponent());

@@ -76,7 +76,8 @@ def _list_settings(game: str, as_json: bool) -> None:
     module = games.built_in(plan.spec.name)
     kinds = {"game": module and module.Options, "algo": plan.algorithm.settings_type}
     values = plan.config.model_dump(mode="json")
-    options.report(values, as_json, "\n".join(_toml(values, type(plan.config), kinds, "")))
+    listed = values if game.lower().endswith(".toml") else values | {"seed": None}  # Or every run would get this draw.
+    options.report(values, as_json, "\n".join(_toml(listed, type(plan.config), kinds, "")))
 
 
 def _toml(values: dict[str, Any], kind: Any, kinds: dict[str, Any], prefix: str) -> list[str]:

@@ -13,12 +13,11 @@ from typer import Argument, Option
 
 from rlctl.cli import hosting, options, seating
 from rlctl.errors import RlctlError
+from rlctl.launch.gateway import MOST_GAMES, NAME_LENGTH, REJOIN_SECONDS
 
 if TYPE_CHECKING:
     from rlctl.clients.remote import Gateway
     from rlctl.wire.gateway_pb2 import Command
-
-REJOIN_SECONDS = 120
 
 
 class Seat(StrEnum):
@@ -31,7 +30,9 @@ def play(
     vs: Annotated[str | None, Option(metavar="PLAYER", help="A level, a player, or `newest`. See --list.")] = None,
     blind: Annotated[bool, Option("--blind", help="Against a style that is told only after the series.")] = False,
     seat: Annotated[Seat | None, Option(help="In the first game. Default: first.")] = None,
-    games: Annotated[int | None, Option(min=1, max=9, help="Best of this many. Default: 1, or 3 if blind.")] = None,
+    games: Annotated[
+        int | None, Option(min=1, max=MOST_GAMES, help="Best of this many. Default: 1, or 3 if blind.")
+    ] = None,
     name: Annotated[str | None, Option(help="On the leaderboard. Default: your login name.")] = None,
     speed: hosting.Speed = None,
     web: Annotated[bool, Option("--web", help="In a browser, with a lobby and a leaderboard.")] = False,
@@ -115,7 +116,7 @@ def _hide(link: str) -> None:
 def _person(name: str | None) -> str:
     if name is None:
         with suppress(OSError, KeyError):
-            name = getpass.getuser()[:24]
+            name = getpass.getuser()[:NAME_LENGTH]
     return (name or "").encode(errors="replace").decode()
 
 

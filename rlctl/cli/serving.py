@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -109,13 +109,12 @@ def _own_run(run: Path | None, game: str | None, settings: dict[str, Any]) -> "T
 
 def _live_run(role: Role, run: Path | None, learner: str | None) -> "Target":
     """A wrong address, secret or version is refused here, before the slow imports."""
-    from rlctl.wire.client import LearnerClient, this_process
+    from rlctl.wire.client import describe
     from rlctl.wire.registry import NotLive, Target
 
     target = Target.choose(run, learner)
     try:
-        with closing(LearnerClient(target)) as client:
-            client.call("Describe", this_process(role))
+        describe(target, role)
     except NotLive:
         if target.address:
             raise

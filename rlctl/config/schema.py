@@ -155,3 +155,8 @@ class Stop(Settings):
     steps: int | None = Field(None, ge=1)
     until_score: float | None = None
     started: float  # When the command did, in seconds since the epoch.
+
+    @property
+    def flags(self) -> dict[str, float]:
+        """Those that were given."""
+        return self.model_dump(exclude={"started"}, exclude_none=True)

@@ -7,11 +7,12 @@ from torch import Tensor
 
 from rlctl.algorithms.acer import ACERSettings, learned_sizes, recent_actions
 from rlctl.algorithms.acer.network import ActorCritic
+from rlctl.compiled import SPLITMIX
 from rlctl.export.graph import Feed, Policy, Port
 from rlctl.games.base import GameSpec
 
 # Those of `rlctl.compiled.uniform`, as signed numbers.
-STEP, FIRST_MIX, SECOND_MIX = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+STEP, FIRST_MIX, SECOND_MIX = (n - 2**64 for n in SPLITMIX)
 
 
 def _shifted(bits: Tensor, places: int) -> Tensor:

@@ -125,7 +125,10 @@ def draw(game: "Dodge", instance: int) -> Scene:
         for distance in range(0 if status == DODGED else 1, width + 1)
         if line >> distance & 1
     ]
-    played = ticks / int(game.rules[instance]["max_episode_steps"])
+    rules = game.rules[instance]
+    played = max(
+        ticks / int(rules["max_episode_steps"]), int(state["decisions"]) / (int(rules["max_decisions"]) or math.inf)
+    )
     layers = (
         _stage(width),
         _shields(tuple(game.shields[instance].tolist()), tuple(game.options.shields)),

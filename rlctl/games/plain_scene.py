@@ -21,6 +21,7 @@ ARROWS = {2: ("left", "right"), 3: ("left", "down", "right"), 4: ("left", "down"
 COLOURS = (theme.BLUE, theme.RED, theme.GOLD, theme.GREEN, "#c58cff", "#5fe0d6", theme.WHITE, "#ff9e57")
 MOST_PARTS = 8  # Of an observation, that get a heading each.
 MOST_CELLS, MOST_NUMBERS, MOST_BUTTONS, PER_ROW = 1024, 96, 114, 6
+MOST_PANELS = 4
 TURN_SECONDS = 0.5
 
 
@@ -44,8 +45,8 @@ def observed(game: Game, instance: int, seat: int) -> Scene:
         return _numbers(spec, flat, seconds)
     planes = found.cut(flat[None])[0].astype(np.float32)
     if found.rows * found.columns > MOST_CELLS or (found.largest == 255 and found.planes == 3):
-        pixels = planes[:3] if found.planes >= 3 else planes[[0, 0, 0]]
-        return image_scene(abs(pixels).transpose(1, 2, 0) * (255 / (found.largest or pixels.max() or 1)), seconds)
+        pixels = abs(planes[:3] if found.planes >= 3 else planes[[0, 0, 0]])
+        return image_scene(pixels.transpose(1, 2, 0) * (255 / (found.largest or pixels.max() or 1)), seconds)
     step = LEAST_SIDE // max(found.rows, found.columns)
     shapes, controls = tuple(_board(planes, step)), tuple(_cell_controls(spec, found, step))
     return Scene(found.columns * step, found.rows * step, theme.BACKGROUND, shapes, controls, seconds=seconds)
@@ -74,21 +75,26 @@ def _cell_controls(spec: GameSpec, found: grid.Grid, step: int) -> Iterator[Cont
             yield Control("", f"Action {option + spec.action_start}", 0, option, target=target)
 
 
+def _decoded(leaf: spaces.Description, values: Array) -> Array:
+    return values.nonzero()[0] + leaf["start"] if leaf["kind"] == "one-hot" else values
+
+
 def _numbers(spec: GameSpec, flat: Array, seconds: float) -> Scene:
     leaves = list(spaces.leaves(spec.observation_space)) if spec.observation_space else []
-    parts = [(leaf["key"], flat[at:][: leaf["size"]]) for at, leaf in leaves if isinstance(leaf.get("key"), str)]
-    if not 0 < len(parts) == len(leaves) <= MOST_PARTS:
-        parts = [("Observation", flat)]
+    parts = [(leaf.get("key"), _decoded(leaf, flat[at:][: leaf["size"]])) for at, leaf in leaves]
+    if not (0 < len(parts) <= MOST_PARTS and all(isinstance(key, str) for key, _ in parts)):
+        parts = [("Observation", np.concatenate([values for _, values in parts], dtype=object) if parts else flat)]
     parts = [part for part in parts if part[0] != "action_mask"] or parts
     shapes: list[Shape] = []
     width, top = LEAST_SIDE / PER_ROW, 0
     for name, values in parts:
-        shapes.append(theme.heading((0, top + 10), name))
+        shapes.append(theme.heading((0, top + 10), str(name)))
         for place, value in enumerate(shown := values[: MOST_NUMBERS // len(parts)].tolist()):
             x, y = place % PER_ROW * width, top + 24 + place // PER_ROW * ROW
             colour = theme.WHITE if value else theme.DIM
             shapes.append(Rectangle((x, y), (width - 4, ROW - 4), theme.RAISED, rounding=5))
-            shapes.append(Text((x + width / 2 - 2, y + ROW / 2 - 2), f"{value:.3g}", 15, colour))
+            written = str(value) if isinstance(value, int) else f"{value:.3g}"
+            shapes.append(Text((x + width / 2 - 2, y + ROW / 2 - 2), written, 15, colour))
         top += 24 + -(-len(shown) // PER_ROW) * ROW
     return Scene(LEAST_SIDE, top, theme.BACKGROUND, tuple(shapes), seconds=seconds)
 
@@ -124,12 +130,15 @@ def with_controls(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
     shapes: list[Shape] = []
     if 2 * len(controls) < len(scene.controls):  # Few places can be clicked, so they are marked.
         shapes += [Rectangle(t.corner, t.size, theme.GOLD, 8, stroke=2) for each in controls if (t := each.target)]
+    # Unless the board itself can be clicked, the panel widens to have a button for each legal action.
+    panels = 1 if controls or len(spec.heads) > 1 else min(max(-(-int(mask.sum()) // MOST_BUTTONS), 1), MOST_PANELS)
+    side, most = SIDE * panels, MOST_BUTTONS * panels
     for number, head in enumerate(spec.heads):
         legal = mask[actions.places[number] :][: head.size]
-        shown = range(head.size) if spec.choices <= len(ACTION_KEYS) else legal.nonzero()[0][:MOST_BUTTONS].tolist()
+        shown = range(head.size) if spec.choices <= len(ACTION_KEYS) else legal.nonzero()[0][:most].tolist()
         arrows = ARROWS.get(head.size) if len(spec.heads) == 1 else None
-        columns = 1 if arrows else PER_ROW if len(spec.heads) == 1 else PER_ROW // 2
-        width = (SIDE - 28) / columns
+        columns = 1 if arrows else PER_ROW * panels if len(spec.heads) == 1 else PER_ROW // 2
+        width = (side - 28) / columns
         shapes.append(theme.heading((left, top), "Actions" if len(spec.heads) == 1 else head.name))
         for place, option in enumerate(shown):
             x, y = left + place % columns * width, top + 16 + place // columns * ROW
@@ -145,11 +154,11 @@ def with_controls(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
             controls += [Control(each, label, number, option, held) for each in own for held in holds]
             controls.append(Control("", label, number, option, target=Target((x, y), (width, ROW))))
         top += 30 + -(-len(shown) // columns) * ROW
-    notice = (scene.width + SIDE / 2, top + 6)
-    panel = theme.panel((scene.width, HEADER), (SIDE, top - HEADER - 6))
+    notice = (scene.width + side / 2, top + 6)
+    panel = theme.panel((scene.width, HEADER), (side, top - HEADER - 6))
     return replace(
         scene,
-        width=scene.width + SIDE + MARGIN,
+        width=scene.width + side + MARGIN,
         height=max(scene.height, round(notice[1]) + 170),
         shapes=(*scene.shapes, Layer("actions", (*panel, *shapes))),
         controls=tuple(controls),

@@ -28,7 +28,7 @@ class Options(Settings):
 
     @model_validator(mode="after")
     def _dying_never_pays(self) -> "Options":
-        starving = min(self.step_reward, 0) * self.hunger_tours * self.size**2
+        starving = float(f"{min(self.step_reward, 0) * self.hunger_tours * self.size**2:g}")  # As the error has it.
         if self.loss_reward > starving:
             raise ValueError(
                 f"dying early would pay: game.loss_reward must be {starving:g} or less, "

@@ -12,18 +12,17 @@ from rlctl.wire.registry import Target
 def spawn_actors(count: int, target: Target, realtime: bool) -> None:
     """Returns when the run ends, or after Ctrl-C."""
     with tempfile.TemporaryDirectory(prefix="rlctl-actors-") as logs, closing(LocalCluster()) as cluster:
-        from rlctl.wire.client import LearnerClient, plan_of, this_process
+        from rlctl.wire.client import describe, plan_of
 
-        with closing(LearnerClient(target)) as learner:
-            run = learner.call("Describe", this_process("actor"))
+        run, access = describe(target, "actor")
         plan = plan_of(run)
         if realtime:
             plan.tick_seconds()
         names = {f"actor-{number + 1}": "actor" for number in range(count)}
-        cluster.start(names, plan, target, Path(logs), realtime=realtime, secret=learner.access.secret)
-        _note(f"{count} actors are joining {run.folder}; Ctrl-C makes them leave")
-        cluster.follow(lambda: None, _note)
+        cluster.start(names, plan, target, Path(logs), realtime=realtime, secret=access.secret)
+        note(f"{count} actors are joining {run.folder}; Ctrl-C makes them leave")
+        cluster.follow(lambda: None, note)
 
 
-def _note(text: str) -> None:
-    print(text, file=sys.stderr)
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

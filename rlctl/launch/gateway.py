@@ -16,7 +16,8 @@ from rlctl.process import Interrupt, service_module
 from rlctl.wire.registry import Target
 
 WEB_PORT, GRPC_PORT = 8470, 8471
-MAX_TABLES = 256
+MAX_TABLES, NAME_LENGTH, MOST_GAMES = 256, 24, 9
+REJOIN_SECONDS = 120
 INVITE_VARIABLE = "RLCTL_INVITE"
 PARTING_SECONDS = 10  # For a private gateway to store its last results.
 

@@ -47,7 +47,7 @@ class Progress:
         starting = Text(STARTING)
         if shown and self._console.is_jupyter:  # rich's own live display would need ipywidgets there.
             self._cell = importlib.import_module("IPython.display").display(starting, display_id=True)
-        elif self._console.is_terminal:
+        elif shown and self._console.is_terminal:
             self._live = Live(starting, console=self._console, auto_refresh=False)
             self._live.start(refresh=True)
 

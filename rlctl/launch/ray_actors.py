@@ -3,7 +3,6 @@
 import importlib.util
 import logging
 import os
-import sys
 import time
 from contextlib import closing, suppress
 from typing import Any
@@ -11,10 +10,11 @@ from typing import Any
 from rich.text import Text
 
 from rlctl.errors import RlctlError
+from rlctl.launch.actors import note
 from rlctl.launch.ray_worker import Worker, seal
 from rlctl.process import Interrupt
 from rlctl.wire.addresses import is_loopback, join, split
-from rlctl.wire.client import LearnerClient, plan_of, this_process
+from rlctl.wire.client import describe, plan_of
 from rlctl.wire.registry import Target
 from rlctl.wire.secret import SECRET_VARIABLE
 
@@ -37,18 +37,17 @@ LEAVING_SECONDS = 10.0
 
 def spawn_actors(count: int, target: Target, realtime: bool) -> None:
     """Returns when the run ends, or after Ctrl-C."""
-    with closing(LearnerClient(target)) as learner:
-        run = learner.call("Describe", this_process("actor"))
+    run, access = describe(target, "actor")
     plan = plan_of(run)
     if realtime:
         plan.tick_seconds()
     _connect()
     try:
-        os.environ[SECRET_VARIABLE] = learner.access.secret
-        job = {"address": _address_for_nodes(target, learner.access.encrypted), "realtime": realtime}
+        os.environ[SECRET_VARIABLE] = access.secret
+        job = {"address": _address_for_nodes(target, access.encrypted), "realtime": realtime}
         soon = 30 + 5 * plan.config.actor.hang_seconds
-        actors = [RayActor(f"actor-{number + 1}", job, learner.access.secret, soon) for number in range(count)]
-        _note(f"{count} actors are joining {run.folder} from Ray; Ctrl-C makes them leave")
+        actors = [RayActor(f"actor-{number + 1}", job, access.secret, soon) for number in range(count)]
+        note(f"{count} actors are joining {run.folder} from Ray; Ctrl-C makes them leave")
         with closing(Interrupt()) as interrupt:
             _follow(actors, interrupt)
         playing = [actor.awaited for actor in actors if actor.leave()]
@@ -74,8 +73,8 @@ def _address_for_nodes(target: Target, is_open: bool) -> str:
     host, port = split(address)
     if is_open and is_loopback(host):
         outer = Target(address=join(ray.util.get_node_ip_address(), port))
-        with suppress(RlctlError), closing(LearnerClient(outer)) as learner:
-            learner.call("Describe", this_process("actor"))
+        with suppress(RlctlError):
+            describe(outer, "actor")
             return outer.locate()[0]
     return address
 
@@ -120,7 +119,7 @@ class RayActor:
         what = f"{self._name} {raised or 'lost its process or its node'}"
         if self._strikes >= STRIKES:
             raise RlctlError(f"{what}, and keeps failing. Ray's account of it:\n{account}")
-        _note(f"{what}; restarting it")
+        note(f"{what}; restarting it")
         self._await_process()
 
     def leave(self) -> bool:
@@ -140,9 +139,5 @@ def _follow(actors: list[RayActor], interrupt: Interrupt) -> None:
             changed = time.monotonic()
         waiting = sum(not actor.playing for actor in actors)
         if waiting != told and time.monotonic() > changed + PLACING_SECONDS:
-            _note(f"Ray has yet to start {waiting} of the {len(actors)} actors; each needs {CPUS} of a CPU to be free")
+            note(f"Ray has yet to start {waiting} of the {len(actors)} actors; each needs {CPUS} of a CPU to be free")
             told = waiting
-
-
-def _note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)

@@ -2,7 +2,6 @@
 
 import os
 import socket
-from contextlib import closing
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
@@ -12,7 +11,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from rlctl.errors import RlctlError
 from rlctl.process import service_module
 from rlctl.wire.addresses import is_loopback, split
-from rlctl.wire.client import LearnerClient, this_process
+from rlctl.wire.client import describe
 from rlctl.wire.registry import NotLive, Target
 from rlctl.wire.secret import SECRET_VARIABLE
 
@@ -53,8 +52,7 @@ class Worker:
         target = Target(address=address)
         try:
             if not patient:
-                with closing(LearnerClient(target)) as learner:
-                    learner.call("Describe", this_process("actor"))
+                describe(target, "actor")
             service_module("actor").serve(target, self, realtime=realtime)
         except RlctlError as error:
             is_local = isinstance(error, NotLive) and not patient and is_loopback(split(address)[0])

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -21,7 +20,7 @@ from rlctl.config.schema import Stop
 from rlctl.errors import RlctlError
 from rlctl.launch.cluster import LocalCluster
 from rlctl.launch.training import check_device, launch
-from rlctl.process import Interrupt
+from rlctl.process import Interrupt, cores, learner_threads
 from rlctl.report.seeds import INCIDENTAL, summary
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.files import read_json
@@ -63,10 +62,6 @@ class Cell:
                         f"{self.run.path} was trained with {key}={stored.get(key)}, "
                         f"not {wanted.get(key)}; pick another --out"
                     )
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def usual_jobs() -> int:
@@ -125,7 +120,7 @@ class Sweep:
         usual = Path("runs", f"sweep-{folder_name(Path(game).stem)}-{mark:08x}")
         self.folder = SweepFolder((out or usual).resolve())
         plans = {name: self._plan(game, {**settings, **own}, name) for name, own in named.items()}
-        if not any(value is not None for value in flags.values()) and not all(p.config.steps for p in plans.values()):
+        if not stop.flags and not all(p.config.steps for p in plans.values()):
             raise RlctlError("a sweep's runs must end: give --steps, --minutes or --until-score")
         # Seed by seed, so that a sweep that is cut short still compares its variants.
         self.cells = [
@@ -146,7 +141,7 @@ class Sweep:
     def _seeded(self, plan: Plan, seed: int) -> Plan:
         learner = plan.config.learner
         if self._jobs > 1 and not learner.threads:  # Or else each learner would size itself for the whole machine.
-            learner = learner.model_copy(update={"threads": min(max(cores() // self._jobs // 2, 1), 4)})
+            learner = learner.model_copy(update={"threads": learner_threads(self._jobs)})
         return replace(plan, config=plan.config.model_copy(update={"seed": seed, "learner": learner}))
 
     def run(self, note: Callable[[str], None]) -> dict[str, Any]:
@@ -187,6 +182,8 @@ class Sweep:
                 RunFolder.create(cell.run.path, cell.plan, self._start)
             # A run that was cut short gets the rest of its minutes.
             stop = self._stop.model_copy(update={"started": time.time() - cell.run.progress()["seconds"]})
+            if not stop.flags:  # Also if it was killed while it was being scored, with all its steps done.
+                stop = stop.model_copy(update={"steps": cell.plan.config.steps})
             launch(cluster, cell.run, stop, Listening.parse(None), progress=False)
 
     def _report(self, failed: list[dict[str, str]]) -> dict[str, Any]:

@@ -148,9 +148,7 @@ def launch(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Lis
     from rlctl.wire.registry import Target
 
     plan, target = run.plan(), Target(folder=str(run.path))
-    if (stop.minutes, stop.steps, stop.until_score) == (None,) * 3 and run.progress()["steps"] < (
-        plan.config.steps or 0
-    ):
+    if not stop.flags and run.progress()["steps"] < (plan.config.steps or 0):
         stop = stop.model_copy(update={"steps": plan.config.steps})
     with run.lock("launcher"):
         run.lock("learner").close()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rlctl.report.charts import MOST_POINTS, Line, Series, line_chart, time_unit
 from rlctl.report.events import Curve
 from rlctl.report.markup import Html, join, note, tag
-from rlctl.report.runs import Run
+from rlctl.report.runs import Run, longest_seconds
 
 # A title, a tag, and whether it is drawn against time or else against steps.
 CHARTS = (
@@ -27,7 +27,7 @@ def colour(colours: Mapping[str, str], run: Run, policy: str | None) -> str:
 
 
 def curves_section(game: str, runs: Sequence[Run], colours: Mapping[str, str]) -> Html:
-    seconds, time_label = time_unit(max((c.seconds[-1] for run in runs for c in run.curves.values()), default=0))
+    seconds, time_label = time_unit(longest_seconds(runs))
     charts = []
     for title, pattern, by_time in CHARTS:
         lines = [

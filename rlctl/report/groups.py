@@ -65,6 +65,7 @@ class Group:
 
 def _settings(run: Run) -> dict[str, str]:
     config = flattened(run.plan.as_data()["config"])
+    config["code"] = f"{zlib.crc32(json.dumps(run.plan.code, sort_keys=True).encode()):08x}"
     start = run.folder.start_agent
     config["from"] = f"{zlib.crc32(start.read_bytes()):08x}" if start.exists() else None
     return {
@@ -87,10 +88,14 @@ def _names(settings: Sequence[dict[str, str]]) -> list[str]:
 
 def group_runs(runs: Sequence[Run]) -> list[Group]:
     """Of one game. A sweep's groups are named by its grid."""
-    alike: dict[frozenset[tuple[str, str]], list[Run]] = {}
-    for run in runs:
-        alike.setdefault(frozenset(_settings(run).items()), []).append(run)
-    names = [variant_of(own[0].folder) for own in alike.values()]
+    alike: dict[frozenset[tuple[str, str]], tuple[dict[str, str], list[Run]]] = {}
+    settings = [_settings(run) for run in runs]
+    for run, own in zip(runs, settings, strict=True):
+        # One that has not ended is taken to have the stop flags of one like it.
+        stops = (other.stop for other, theirs in zip(runs, settings, strict=True) if other.stop and theirs == own)
+        flags = {f"--{flag.replace('_', '-')}": str(value) for flag, value in (run.stop or next(stops, {})).items()}
+        alike.setdefault(frozenset((own | flags).items()), (own | flags, []))[1].append(run)
+    names = [variant_of(own[0].folder) for _, own in alike.values()]
     if not all(names) or len(set(names)) < len(names):
-        names = _names([_settings(own[0]) for own in alike.values()])
-    return [Group(name, own) for name, own in zip(names, alike.values(), strict=True)]
+        names = _names([told for told, _ in alike.values()])
+    return [Group(name, own) for name, (_, own) in zip(names, alike.values(), strict=True)]

@@ -6,6 +6,7 @@ from typing import Any
 from rlctl.report.charts import Line, Series, line_chart, palette, time_unit
 from rlctl.report.groups import AXES, Group
 from rlctl.report.markup import DASH, Html, estimate, join, note, table, tag, with_aside
+from rlctl.report.runs import longest_seconds
 from rlctl.report.seeds import FIGURES
 
 CHARTS = {
@@ -19,7 +20,7 @@ COLUMNS = ("Group", "Seeds finished", "Final score", "Steps", "Training seconds"
 
 
 def groups_section(groups: Sequence[Group]) -> Html:
-    longest = max((c.seconds[-1] for group in groups for run in group.runs for c in run.curves.values()), default=0)
+    longest = longest_seconds(run for group in groups for run in group.runs)
     units = dict(zip(AXES, ((1, "steps"), time_unit(longest)), strict=True))
     charts, colours = [], palette()
     for title, pattern in CHARTS.items():

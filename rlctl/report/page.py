@@ -59,9 +59,9 @@ def page(runs: Sequence[Run], groups: Mapping[str, Sequence[Group]]) -> str:
         body.append(comparison_section(game, own))
         if game in seeded and len(own) > len(COLOURS):
             body.append(note(f"For single runs' curves and leagues, report on {len(COLOURS)} runs of {game} or fewer."))
-            continue
-        body.append(curves_section(game, own, colours))
-        body += [league_section(run, colours) for run in own if run.plan.spec.seats > 1]
+        else:
+            body.append(curves_section(game, own, colours))
+            body += [league_section(run, colours) for run in own if run.plan.spec.seats > 1]
         body += map(people_section, own)
     return f"<!DOCTYPE html>\n{tag('html', tag('head', HEAD, tag('title', title)), tag('body', *body), lang='en')}\n"
 

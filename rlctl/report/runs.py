@@ -1,7 +1,7 @@
 """All that a report reads from run folders."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,15 @@ class Run:
     curves: dict[str, Curve]
     league: League | None
     people: dict[str, tuple[list[Tally], list[Tally]]]  # By the game's options: each person, and each opponent.
+
+    @property
+    def stop(self) -> dict[str, float]:
+        """The flags of the command that last ended it."""
+        return dict(self.summary["stop"] or {})
+
+
+def longest_seconds(runs: Iterable[Run]) -> float:
+    return max((curve.seconds[-1] for run in runs for curve in run.curves.values()), default=0)
 
 
 def read_runs(paths: Sequence[Path]) -> list[Run]:
@@ -67,7 +76,7 @@ def _summary(folder: RunFolder, plan: Plan, league: League | None) -> dict[str, 
     return {
         **{key: status[key] for key in ("run", "live", "game", "algo", "steps", "updates", "seconds", "best_score")},
         "seed": plan.config.seed,
-        **{key: result.get(key) for key in ("score", "ci95", "games", "stopped_by")},
+        **{key: result.get(key) for key in ("score", "ci95", "games", "stop", "stopped_by")},
         "against_anchor": result.get("against_anchor", {}),
         "ratings": {style: {"snapshot": s.name, "elo": s.elo, "ci95": s.ci95} for style, s in leaders.items()},
     }

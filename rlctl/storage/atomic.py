@@ -12,6 +12,8 @@ from rlctl.errors import RlctlError
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """Yields a path to write to. Readers see the old file or the whole new one, even after a crash."""
+    if path.is_dir():
+        raise RlctlError(f"cannot write {path}: it is a folder")
     # A folder, since safetensors puts a temporary file beside its target. The next write clears what a crash left.
     scratch = path.with_name(f".{path.name}.partial")
     partial = scratch / path.name

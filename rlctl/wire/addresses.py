@@ -10,7 +10,9 @@ from rlctl.errors import RlctlError
 LOOPBACK = "127.0.0.1"
 LEARNER_PORT = 8460
 PORT_OFFSETS = {"learner": 0, "replay": 1, "evaluator": 2}
-ADDRESS = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]{2,45})\]|(?P<name>\w[\w.-]{0,252}))(?::(?P<port>\d{1,5}))?", re.I | re.A)
+ADDRESS = re.compile(
+    r"(?:\[(?P<v6>[0-9a-f]{0,4}:[0-9a-f:.]{1,40})\]|(?P<name>\w[\w.-]{0,252}))(?::(?P<port>\d{1,5}))?", re.I | re.A
+)
 
 
 def join(host: str, port: int | str) -> str:

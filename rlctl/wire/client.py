@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,6 +102,12 @@ class LearnerClient:
     def close(self) -> None:
         if self._line:
             self._line.channel.close()
+
+
+def describe(target: Target, role: str) -> tuple[pb.Run, Access]:
+    """The run, if its learner would admit this process in that role."""
+    with closing(LearnerClient(target)) as learner:
+        return learner.call("Describe", this_process(role)), learner.access
 
 
 def plan_of(run: pb.Run) -> "Plan":

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pettingzoo.classic.tictactoe import tictactoe
 
 from rlctl import games
 from rlctl.games import probing
-from rlctl.scene import Picture
+from rlctl.scene import Picture, Text
 
 
 class Dealt(tictactoe.raw_env):
@@ -50,3 +52,18 @@ def test_frames_that_may_show_hidden_cards_are_withheld():
     assert not pictures(scene_after("classic/tictactoe-v3", open_frames=False))
     assert not pictures(scene_after(f"{__file__}:Dealt"))
     assert pictures(scene_after(f"{__file__}:Dealt", open_frames=True))
+
+
+def test_each_of_many_actions_has_a_button_and_a_discrete_observation_is_shown_as_its_number():
+    Path("wide.py").write_text(
+        "import gymnasium as gym\n"
+        "class Wide(gym.Env):\n"
+        "    observation_space, action_space = gym.spaces.Discrete(500, start=1000), gym.spaces.Discrete(362)\n"
+        "    def reset(self, seed=None, options=None): return 1234, {}\n"
+        "    def step(self, action): return 1234, 0, True, False, {}\n"
+    )
+    scene = scene_after("wide.py:Wide")
+    targets = {control.option: control.target for control in scene.controls}
+    assert list(targets) == list(range(362)) and len(set(targets.values())) == 362
+    assert all(t.corner[0] + t.size[0] < scene.width for t in targets.values())
+    assert "1234" in [shape.text for layer in scene.layers() for shape in layer.shapes if isinstance(shape, Text)]

@@ -42,7 +42,8 @@ def test_a_full_disk_is_named_and_the_run_goes_on_once_there_is_room(background,
 
 
 def test_a_run_is_never_overwritten_and_goes_on_from_the_checkpoint_before_a_truncated_one(tmp_path):
-    rlctl_json("train", "snake", "--steps", 20_000, "--out", "run", *SMALL, *sets(learner__checkpoint_seconds=0.05))
+    steps = rlctl_json("train", "snake", "--steps", 20_000, "--out", "run", *SMALL)["steps"]
+    rlctl_json("resume", "run", "--steps", steps + 1)  # So that the checkpoint before the last has steps too.
     checkpoint = tmp_path / "run/checkpoint.safetensors"
     checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
     before = {path: path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file()}
@@ -53,7 +54,7 @@ def test_a_run_is_never_overwritten_and_goes_on_from_the_checkpoint_before_a_tru
     assert {path: path.read_bytes() for path in before} == before
     checkpoint.unlink()
     kept = rlctl_json("status", "run")
-    assert kept["steps"] > 0
+    assert kept["steps"] >= steps
     assert rlctl_json("resume", "run", "--steps", kept["steps"] + 1)["updates"] >= kept["updates"]
 
 

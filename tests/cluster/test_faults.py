@@ -1,12 +1,13 @@
 import json
 import os
 import signal
+from contextlib import suppress
 
 import pytest
 from harness import all_gone, refusal, rlctl, rlctl_json, service, sets, until
 from toy_games import Faulty, name
 
-from rlctl.storage.run import RunFolder
+from rlctl.storage.run import REPLAY_SNAPSHOT, RunFolder
 
 OFTEN = sets(learner__checkpoint_seconds=0.5, replay__snapshot_seconds=0.5, actor__games=64, replay__capacity=50_000)
 
@@ -36,10 +37,13 @@ def test_each_killed_service_comes_back_on_its_ports_and_training_goes_on(traini
 def test_after_sigkill_nothing_is_left_and_resume_continues(training, background, victims):
     run = training("snake", *OFTEN)
     run.training()
-    until(lambda: run.status()["updates"] > 300 and RunFolder(run.run).replay_snapshot.exists())
+    folder = RunFolder(run.run)
+    until(lambda: folder.progress()["updates"] > 300 and folder.replay_snapshot.exists())
+    until(lambda: sum(REPLAY_SNAPSHOT.peek(folder.replay_snapshot)["inserted"]))
     family = run.family()
     for pid in family[victims]:
-        os.kill(pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # The supervisor ends the others once the launcher is gone.
+            os.kill(pid, signal.SIGKILL)
     all_gone(family)
     stopped = rlctl_json("status", run.run)
     assert stopped["services"] == []
@@ -89,6 +93,7 @@ def test_nan_from_a_game_ends_the_run_with_its_cause():
         (("eval", "damaged"), "damaged is damaged"),
         (("eval", "random"), "--game"),
         (("eval", "hard"), "--vs"),
+        (("watch", "random", "--game", "snake", "--gif", "."), "cannot write ."),
         (("resume", "nowhere"), "not a run folder"),
         (("status",), "no run is live"),
         (("spawn-actors",), "no run is live"),

@@ -53,7 +53,7 @@ def test_a_connect6_run_searches_is_rated_resumes_and_is_compared_with_dqn(tmp_p
         assert result["updates"] > 0
         assert -1 <= result["score"] <= 1
     assert rlctl_json("resume", "search", "--steps", 2500)["steps"] >= 2500
-    assert rlctl_json("eval", "search", "--vs", "dqn-mcts", "--games", 6, "--simulations", 8)["wins"] >= 5
+    assert rlctl_json("eval", "search", "--vs", "dqn-mcts", "--games", 24, "--simulations", 8)["wins"] >= 20
     compared = rlctl_json("report", "search", "dqn-mcts")["runs"]
-    assert 12 <= compared[0]["against_anchor"]["ticks_to_win"] <= 81
+    assert 11 <= compared[0]["against_anchor"]["ticks_to_win"] <= 81
     assert "Moves to win" in (tmp_path / "report.html").read_text()

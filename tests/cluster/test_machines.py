@@ -57,7 +57,8 @@ def test_actors_elsewhere_train_it_unreadably_and_ride_out_a_partition(open_run,
         actors = background("spawn-actors", "--n", 2, "--learner", learner, **remote)
         traffic = tap.stdout.read()
     assert b"\x07MESSAGE" in traffic  # How CURVE starts each frame.
-    assert [text for text in (secret, "PLAIN", "duel", "Heartbeat", "safetensors") if text.encode() in traffic] == []
+    words = (secret, "PLAIN\0", '"duel"', "Heartbeat", "safetensors")  # Shorter ones would be there by chance.
+    assert [text for text in words if text.encode() in traffic] == []
 
     def remote_pids(found):
         return sorted(each["pid"] for each in found["services"] if each["role"] == "actor")

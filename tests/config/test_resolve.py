@@ -106,6 +106,7 @@ def test_every_preset_fits_a_laptop(preset):
 def test_the_listed_settings_are_a_config_file_that_means_the_same(tmp_path):
     (tmp_path / "all.toml").write_text(rlctl("list", "--settings", "duel").stdout)
     assert resolve("all.toml", {"seed": 1}) == resolve("duel", {"seed": 1})
+    assert len({resolve("all.toml", {}).config.seed for _ in range(3)}) > 1
 
 
 def test_players_in_a_config_mean_the_same_from_any_folder(tmp_path):

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -47,12 +47,16 @@ class Node:
         assert any("Ray runtime started" in line for line in self._process.stdout)
 
     def processes(self):
-        return psutil.Process(self._process.pid).children(recursive=True)
+        """Each one's command line and environment, and its status, by its pid. Ray's come and go."""
+        found = {}
+        for each in psutil.Process(self._process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
+                found[each.pid] = f"{each.cmdline()} {each.environ()}", Path(f"/proc/{each.pid}/status").read_text()
+        return found
 
     def actors(self):
         """Their pids in the node's namespace, which is how the learner knows them, and outside it."""
-        playing = [each.pid for each in self.processes() if "ray::Worker" in "".join(each.cmdline())]
-        statuses = {pid: Path(f"/proc/{pid}/status").read_text() for pid in playing}
+        statuses = {pid: status for pid, (shown, status) in self.processes().items() if "ray::Worker" in shown}
         return {int(text.split("NSpid:")[1].split("\n")[0].split()[-1]): pid for pid, text in statuses.items()}
 
     def kill(self):
@@ -102,7 +106,7 @@ def test_actors_feed_a_run_and_are_replaced_when_a_node_is_killed(cluster, backg
     fed_by(head)
 
     secret, pids = (tmp_path / "run/secret").read_text(), head.actors().values()
-    assert not [each for each in head.processes() if secret in f"{each.cmdline()} {each.environ()}"]
+    assert not [pid for pid, (shown, _) in head.processes().items() if secret in shown]
     spawned.process.send_signal(signal.SIGINT)
     said = spawned.finish()[1]
     assert said.count("lost its process or its node; restarting it") == 1

@@ -43,6 +43,7 @@ def test_a_bad_name_certificate_or_link_is_refused_with_its_cause():
     for flags, words in (
         ({"public": "https://games.test"}, "with no port"),
         ({"public": "games.test:80"}, "with no port"),
+        ({"public": "192.0.2.5:80"}, "with no port"),
         ({"certificate": Path("keyless.pem")}, "must hold a private key"),
         ({"certificate": Path("absent.pem")}, "cannot read absent.pem"),
     ):

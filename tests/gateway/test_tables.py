@@ -1,8 +1,9 @@
+import time
 from pathlib import Path
 
 import pytest
 from harness import until
-from tables import documented_client
+from tables import documented_client, served
 
 from rlctl.league.levels import ladder
 from rlctl.wire import gateway_pb2 as pb
@@ -177,3 +178,15 @@ def test_a_searching_level_plays_from_either_seat(gateway):
     for seat in (0, 1):
         (result,) = gateway.start("connect6", "skilled", seat=seat).play_out().table.results
         assert (result.seat, result.outcome) == (seat, pb.Result.LOSS)
+
+
+def test_a_result_that_cannot_be_stored_waits_until_it_can(tmp_path):
+    (obstacle := tmp_path / "own/rlctl/people.sqlite").mkdir(parents=True)
+    with served(tmp_path / "own", "--game", "snake") as gateway:
+        chair = gateway.start("snake", person="First\N{IDEOGRAPHIC SPACE}Last")
+        chair.phase("READY")
+        chair.send(proceed={})
+        chair.phase("OVER")
+        time.sleep(1)  # Several attempts to store it.
+        obstacle.rmdir()
+        assert until(lambda: leader(gateway, "snake", "First Last")).games == 1

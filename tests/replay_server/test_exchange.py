@@ -1,5 +1,6 @@
 """The replay server's loop, over real sockets."""
 
+import time
 from contextlib import ExitStack, closing
 
 import numpy as np
@@ -34,6 +35,12 @@ class Wired:
         dealer = self.stack.enter_context(closing(Dealer(Access(secret, self.encrypted))))
         dealer.follow(self.address)
         return dealer
+
+    def refusals(self, awaited):
+        deadline = time.monotonic() + 10
+        while self.exchange.counts["refused_messages_total"] < awaited and time.monotonic() < deadline:
+            pump(self.router, self.exchange)
+        return self.exchange.counts["refused_messages_total"]
 
     def run(self, rounds, learning=True):
         """Returns the sizes of the weights that came with credits."""
@@ -81,9 +88,10 @@ def test_while_the_learner_starves_every_slow_actor_gets_credit(wired):
     slow = [wired.connect("right") for _ in range(40)]
     for actor in slow:
         actor.send(pb.Envelope(unroll=pb.Unroll()))
-    for _ in range(55):
+    deadline = time.monotonic() + 10
+    while slow := [actor for actor in slow if not actor.receive(0)]:
+        assert time.monotonic() < deadline
         pump(wired.router, wired.exchange)
-    assert all(actor.receive(0.1) for actor in slow)
 
 
 def test_priorities_from_before_a_restart_are_ignored(wired):
@@ -110,9 +118,7 @@ def test_a_peer_with_the_wrong_secret_gets_nothing_and_inserts_nothing(wired):
 def test_malformed_messages_are_counted_and_dropped(wired):
     for envelope in (pb.Envelope(unroll=pb.Unroll(rows=4)), pb.Envelope(policy=9), pb.Envelope(batch=pb.Batch())):
         wired.actor.send(envelope, np.zeros(10, np.uint8))
-    for _ in range(10):
-        pump(wired.router, wired.exchange)
-    assert wired.exchange.counts["refused_messages_total"] == 3
+    assert wired.refusals(3) == 3
     assert len(wired.pipeline.table) == 0
 
 
@@ -124,6 +130,4 @@ def test_an_unroll_of_the_right_size_with_one_bad_value_is_dropped(wired, column
     envelope, payload = wired.pipeline.rollout.take_unroll()
     wired.pipeline.plan.layout.unroll(envelope.unroll.rows).view(payload)[column][-1] = value
     wired.actor.send(envelope, payload)
-    for _ in range(8):
-        pump(wired.router, wired.exchange)
-    assert (wired.exchange.counts["refused_messages_total"], len(wired.pipeline.table)) == (1, 0)
+    assert (wired.refusals(1), len(wired.pipeline.table)) == (1, 0)

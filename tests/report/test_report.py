@@ -231,3 +231,13 @@ def test_seeds_are_grouped_and_averaged_over_the_span_that_all_have_against_step
         means = [row for row in rows if row["seeds"] and row[axis]]
         assert [float(means[end][axis]) for end in (0, -1)] == pytest.approx(span)
         assert (float(means[0]["value"]), float(means[0]["ci95"])) == (pytest.approx(13), ci95)
+
+
+def test_runs_of_other_lengths_are_no_seeds_of_one_experiment():
+    runs = [make_run(f"run-{n}", seed=n) for n in range(4)]
+    for run, minutes in zip(runs, (1, 30, 1), strict=False):
+        write_json(
+            run.result, {"score": 1, "ci95": 9, "games": 9, "stop": {"minutes": minutes}, "stopped_by": "minutes"}
+        )
+    groups = write_report([run.path for run in runs])["groups"]
+    assert [(g["group"], len(g["runs"])) for g in groups] == [("ddqn, --minutes=1", 3), ("ddqn, --minutes=30", 1)]

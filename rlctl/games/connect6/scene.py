@@ -5,9 +5,12 @@ from functools import cache
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from rlctl import theme
 from rlctl.games.connect6.lines import DIRECTIONS, SIX
 from rlctl.games.connect6.notation import COLOURS, letters, turns
+from rlctl.games.connect6.rules import run
 from rlctl.scene import Circle, Control, Layer, Line, Point, Rectangle, Scene, Shape, Target, Text, layer
 from rlctl.theme import GOLD, GREY, WHITE
 
@@ -64,16 +67,12 @@ def _turn(number: int, cells: tuple[int, ...], size: int) -> Iterator[Shape]:
 
 def winning_line(own: set[int], last: int, size: int) -> list[int]:
     """The six or more stones in a row through the `last` one, in order; or none."""
-    row, column = divmod(last, size)
+    stones = np.zeros((size, size), np.uint8)
+    stones.put(list(own), 1)
     for down, across in DIRECTIONS:
-        line = [last]
-        for sign in (1, -1):
-            r, c = row + sign * down, column + sign * across
-            while 0 <= r < size and 0 <= c < size and r * size + c in own:
-                line.append(r * size + c)
-                r, c = r + sign * down, c + sign * across
-        if len(line) >= SIX:
-            return sorted(line)
+        ahead, behind = (run(stones, *divmod(last, size), sign * down, sign * across) for sign in (1, -1))
+        if behind + 1 + ahead >= SIX:
+            return sorted(last + n * (down * size + across) for n in range(-behind, ahead + 1))
     return []
 
 

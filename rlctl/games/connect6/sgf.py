@@ -66,6 +66,8 @@ def _opening(properties: Properties, options: Options, stones: int | None) -> li
                     if (due := COLOURS[seat_of(len(game.history(0)))])[0] != name.lower():
                         raise RlctlError(f"it is {due}'s stone")
                     place(game, cell)
+                    if game.terminated[0]:  # Many engines add a second stone to the one that wins.
+                        break
             except RlctlError as error:
                 raise RlctlError(f"{name}[{value[:20]}]: {error}") from None
     moves = game.history(0)

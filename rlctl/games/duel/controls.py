@@ -85,7 +85,7 @@ def _hindrance(me: np.void, skill: np.void, wait: int) -> int:
 def _choose_for(me: np.void, skills: Array, members: Indices, usable: Flags, picks: Array) -> None:
     """For each family: its first and second usable options, and the first's state. With none, the nearest to it."""
     for family, pick in enumerate(picks):
-        nearest = math.inf
+        nearest, pick[2] = math.inf, NOT_NOW
         for option in members[family]:
             if option == NO_OP or pick[1]:
                 break

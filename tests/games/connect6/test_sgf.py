@@ -44,6 +44,7 @@ def test_both_dialects_read_alike_however_they_were_saved(tmp_path, content):
         ("(;AB[jj])", "must be played"),
         ("(;B[j10])".encode("utf-16"), "not UTF-8"),
         ("(;B[a1];W[s1s3];B[a2a3];W[s5s7];B[a4a5];W[s9s11];B[a6])", "over after 12 stones"),
+        ("(;B[a1];W[s1s3];B[a2a3];W[s5s7];B[a4a5];W[s9s11];B[a6k10])", "over after 12 stones"),
     ],
 )
 def test_a_damaged_record_is_refused_with_its_cause(tmp_path, content, cause):
