@@ -19,7 +19,7 @@ from .session import Overtaken, Session
 from .solo import Solo
 
 SHORTEST_REST = 0.05
-RACING_SHARE = 0.6  # With a target score, every moment until it is noticed is lost.
+RACING_SHARE = 0.4  # With a target score, every moment until it is noticed is lost.
 
 
 def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> None:
@@ -35,10 +35,13 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
         stack.callback((evaluator := League(session) if member.plan.spec.seats > 1 else Solo(session)).close)
         while member.staying and not session.refresh().finishing:
             started = time.monotonic()
+            if session.standing.target_reached:
+                time.sleep(0.01)  # The learner is saving.
+                continue
             with suppress(Overtaken):
-                if not session.standing.target_reached:
-                    evaluator.work()
-            _rest(session, worked=time.monotonic() - started)
+                evaluator.work()
+            if not session.refresh().target_reached:
+                _rest(session, worked=time.monotonic() - started)
         if member.staying:
             _finish(session, evaluator)
 

@@ -81,7 +81,7 @@ class Session:
                 return matches.play(self.plan.make_game, players, count, self.fresh_seed(), on_tick)
 
         seconds = min(max(self.standing.seconds / 30, MIN_DOUBT_SECONDS), MAX_DOUBT_SECONDS)
-        return Judge(play, self.plan.config.evaluator, seconds)
+        return Judge(play, self.plan.config.evaluator, 0 if self.standing.target_reached else seconds)
 
     def report(self, verdict: "pb.Evaluation.Verdict", snapshot: pb.Snapshot, results: matches.Results) -> None:
         self.figures["evaluator_reports_total"] += 1

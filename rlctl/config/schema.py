@@ -83,7 +83,7 @@ class ActorSettings(Settings):
 class EvaluatorSettings(Settings):
     games: int = Field(100, ge=2, le=100_000, description="Fewest games behind a new best agent")
     screening_games: int = Field(16, ge=2, description="Played first, to drop a clearly worse snapshot cheaply")
-    share: float = Field(0.2, gt=0, le=1, description="Share of the time it works; 0.6 or more with --until-score")
+    share: float = Field(0.2, gt=0, le=1, description="Share of the time it works; 0.4 or more with --until-score")
 
 
 class LeagueSettings(Settings):
