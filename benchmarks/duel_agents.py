@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["styles", "minute", "ablations", "exploiter"])
     parser.add_argument("--run", type=Path, help="measure this run's styles, not the shipped ones")
     parser.add_argument("--minutes", type=float, default=3, help="for each ablation")
-    parser.add_argument("--victim", default="defensive", help="the exploiter's")
+    parser.add_argument("--victim", default="balanced", help="the exploiter's; by default the highest rated style")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         parts = {

@@ -62,6 +62,7 @@ class Actions:
         self._shape = space.get("shape", None if len(self.sizes) == 1 else [len(self.sizes)])
         self._dtype = space.get("dtype", "int64")
         self._choices = space.get("sizes", [spec.choices] * spec.seats)
+        self._all = [np.arange(spec.choices) < choices for choices in self._choices]
 
     def own(self, options: Sequence[int]) -> int | Array:
         """The action that is this option on each head."""
@@ -90,10 +91,10 @@ class Actions:
         samples them: 0 for off, 1 for on, and 2 for either.
         """
         choices = self._choices[seat]
-        out[choices:] = False
         if given is None:
-            out[:choices] = True
+            out[:] = self._all[seat]
             return
+        out[choices:] = False
         flags = np.asarray(given).ravel() if self._shape is None else _joined(given)
         if self._kind == "switches" and len(flags) == len(self.sizes):
             out[0::2], out[1::2] = flags.dtype == np.bool_ or flags != 1, flags

@@ -27,7 +27,8 @@ class ActorCritic(Network):
         self.lstm = nn.LSTM(self.hidden.outputs, settings.memory) if settings.memory else None
         self.policy = nn.Linear(self.hidden.outputs + settings.memory, options)
         self.values = nn.Linear(self.hidden.outputs + settings.memory, 1 + options)
-        self._scaled, self._eyes = self.scaler.forward, self.eyes.forward  # Quicker to reach than submodules.
+        # Quicker to reach than submodules.
+        self._scaled, self._eyes, self._hidden = self.scaler.forward, self.eyes.forward, self.hidden.forward
         for parameter in (*self.policy.parameters(), *self.values.parameters()):
             nn.init.zeros_(parameter)
 
@@ -38,7 +39,7 @@ class ActorCritic(Network):
 
     def step(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """From [rows, inputs] and [rows, 2 * memory] to what the heads read, and the next memory."""
-        hidden = self.hidden.forward(inputs)
+        hidden = self._hidden(inputs)
         if self.lstm is None:
             return hidden, memory
         output, cell = torch.lstm_cell(hidden, memory.chunk(2, dim=1), *self.lstm.all_weights[0])
@@ -46,7 +47,7 @@ class ActorCritic(Network):
 
     def unroll(self, inputs: Tensor, memory: Tensor) -> Tensor:
         """The same over [time, rows, inputs], from the memory at the first time."""
-        hidden = self.hidden.forward(inputs)
+        hidden = self._hidden(inputs)
         if self.lstm is None:
             return hidden
         output, cell = (half.contiguous() for half in memory[None].chunk(2, dim=2))
