@@ -34,14 +34,15 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
         stack.enter_context(closing(member.join(host.addresses)))
         stack.callback((evaluator := League(session) if member.plan.spec.seats > 1 else Solo(session)).close)
         while member.staying and not session.refresh().finishing:
-            started = time.monotonic()
             if session.standing.target_reached:
                 time.sleep(0.01)  # The learner is saving.
                 continue
+            started, spent = time.monotonic(), time.process_time()
             with suppress(Overtaken):
                 evaluator.work()
             if not session.refresh().target_reached:
-                _rest(session, worked=time.monotonic() - started)
+                # Waiting for a core is not work. Counted as such, it would make a starved evaluator rest for minutes.
+                _rest(session, worked=min(time.monotonic() - started, 2 * (time.process_time() - spent)))
         if member.staying:
             _finish(session, evaluator)
 
