@@ -31,7 +31,6 @@ class Agent:
         )
         self._actions = Actions(spec)
         self._space = spec.observation_space or {"kind": "numbers"}
-        self._observation, self._mask = self._view.observation.reshape(-1), self._view.mask[0]
         parts = (spaces.seat_part(self._space, seat)[1].get("parts", ()) for seat in range(spec.seats))
         self._holds_mask = [[part.get("key") for part in own] == ["action_mask", "observation"] for own in parts]
         self.reset()
@@ -61,10 +60,10 @@ class Agent:
         if error := self._show(observation, mask, self._seats[0]):
             raise RlctlError(f"that is not an observation and mask of {self.spec.name}: {error}")
         several = len(self.spec.heads) > 1 and not self.spec.action_space
-        if not self._mask.any() if several else actions.stuck(self._mask):
+        if not view.mask.any() if several else actions.stuck(view.mask[0]):
             raise RlctlError("the mask allows no action")
         if several:  # As in training, a head with one legal option has no choice to make.
-            view.acting[0] = np.add.reduceat(self._mask, actions.places[:-1]) > 1
+            view.acting[0] = np.add.reduceat(view.mask[0], actions.places[:-1]) > 1
         return actions.own(self._player.act(view).action.tolist()[0])
 
     def _checked(self, pending: Any) -> Array:
@@ -79,8 +78,8 @@ class Agent:
         if mask is not None and self._holds_mask[seat] and spaces.mask_in(observation) is None:
             observation = {"action_mask": mask, "observation": observation}
         try:
-            spaces.encode(self._space, observation, self._observation, seat)
-            self._actions.read_mask(mask, seat, self._mask)
+            spaces.encode(self._space, observation, self._view.observation.reshape(-1), seat)
+            self._actions.read_mask(mask, seat, self._view.mask[0])
         except (ValueError, TypeError, LookupError) as error:
             return error
         return None

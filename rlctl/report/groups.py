@@ -93,7 +93,8 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
     for run, own in zip(runs, settings, strict=True):
         # One that has not ended is taken to have the stop flags of one like it.
         stops = (other.stop for other, theirs in zip(runs, settings, strict=True) if other.stop and theirs == own)
-        flags = {f"--{flag.replace('_', '-')}": str(value) for flag, value in (run.stop or next(stops, {})).items()}
+        stop = run.stop or next(stops, {})
+        flags = {f"--{flag.replace('_', '-')}": f"{value:.12g}" for flag, value in stop.items()}
         alike.setdefault(frozenset((own | flags).items()), (own | flags, []))[1].append(run)
     names = [variant_of(own[0].folder) for _, own in alike.values()]
     if not all(names) or len(set(names)) < len(names):
