@@ -4,7 +4,9 @@ import shutil
 
 import torch
 
+from rlctl.arrays import Array
 from rlctl.storage.atomic import replacing
+from rlctl.storage.files import naming_damage
 from rlctl.storage.run import CHECKPOINT, RunFolder
 
 from .policy import Policy
@@ -25,11 +27,21 @@ def restore(run: RunFolder, policies: list[Policy]) -> tuple[float, int]:
         if not path:
             return 0, 0
         arrays, data = CHECKPOINT.read(path)
-    for policy in policies:
-        for name, tensor in policy.trainer.state.items():
-            tensor.copy_(torch.from_numpy(arrays[f"{policy.name}/{name}"]))
-        counters = data["policies"][policy.name]
-        policy.steps, policy.episodes = counters["steps"], counters["episodes"]
-        policy.trainer.updates = counters["updates"]
-        policy.publish()
-    return data["seconds"], data["starts"]
+        with naming_damage(path):
+            for policy in policies:
+                _restore_policy(policy, arrays, data["policies"])
+    return data["seconds"], data.get("starts", 0)
+
+
+def _restore_policy(policy: Policy, arrays: dict[str, Array], counters: dict[str, dict[str, int]]) -> None:
+    if policy.name not in counters:
+        raise ValueError(f"it has no policy {policy.name}, which run.json names")
+    for name, tensor in policy.trainer.state.items():
+        stored = arrays.get(f"{policy.name}/{name}")
+        if stored is None or stored.shape != tensor.shape:
+            raise ValueError(f"its {policy.name}/{name} does not fit the network that run.json describes")
+        tensor.copy_(torch.from_numpy(stored))
+    policy.steps = counters[policy.name]["steps"]
+    policy.episodes = counters[policy.name].get("episodes", 0)
+    policy.trainer.updates = counters[policy.name]["updates"]
+    policy.publish()

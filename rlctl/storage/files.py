@@ -4,10 +4,11 @@ The container is a safetensors file whose metadata holds `format`, `version`, `d
 """
 
 import json
+import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,11 @@ import safetensors.numpy
 
 from rlctl.arrays import Array
 from rlctl.errors import RlctlError
+from rlctl.storage import shapes
 from rlctl.storage.atomic import replacing
+
+Content = tuple[dict[str, Array], Any]  # Arrays by name, and JSON data.
+Migrations = Mapping[int, Callable[[dict[str, Array], Any], Content]]
 
 
 class Damaged(RlctlError):
@@ -29,11 +34,28 @@ def write_json(path: Path, data: Any) -> None:
         partial.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, shape: shapes.Shape = object) -> Any:
+    with naming_damage(path):
+        data = _parse(path.read_bytes())
+        shapes.check(data, shape)
+    return data
+
+
+@contextmanager
+def naming_damage(source: object) -> Iterator[None]:
     try:
-        return json.loads(path.read_bytes())
+        yield
     except ValueError as error:
-        raise Damaged(f"{path} is damaged: {error}") from None
+        raise Damaged(f"{source} is damaged: {error}") from None
+
+
+def _parse(text: str | bytes) -> Any:
+    try:
+        data = json.loads(text)
+    except RecursionError:
+        raise shapes.WrongShape("it is nested too deeply") from None
+    shapes.check_depth(data)
+    return data
 
 
 def _checksum(arrays: Mapping[str, Array], data: str) -> str:
@@ -45,8 +67,12 @@ def _checksum(arrays: Mapping[str, Array], data: str) -> str:
 
 @dataclass(frozen=True)
 class Format:
+    """Writes its own version, and reads every version up to that."""
+
     name: str
     version: int
+    shape: shapes.Shape = object  # Of the data, once it has been migrated.
+    migrations: Migrations = field(default_factory=dict)
 
     def _metadata(self, arrays: Mapping[str, Array], data: Any) -> dict[str, str]:
         text = json.dumps(data)
@@ -63,20 +89,28 @@ class Format:
             except safetensors.SafetensorError as error:
                 raise OSError(str(error).rpartition("I/O error: ")[2]) from None
 
-    def from_bytes(self, content: bytes, source: object) -> tuple[dict[str, Array], Any]:
+    def from_bytes(self, content: bytes, source: object) -> Content:
         with self._naming_damage(source):
             arrays = safetensors.numpy.load(content)
             header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-        return self._checked(arrays, header.get("__metadata__"), source)
+        return self._unpacked(arrays, header.get("__metadata__"), source)
 
-    def read(self, path: Path) -> tuple[dict[str, Array], Any]:
+    def read(self, path: Path) -> Content:
         with self._naming_damage(path), safetensors.safe_open(path, "numpy") as file:
-            return self._checked(file.get_tensors(), file.metadata(), path)
+            return self._unpacked(file.get_tensors(), file.metadata(), path)
 
     def peek(self, path: Path) -> Any:
-        """The data alone, unchecked."""
+        """The data alone, without reading the arrays, and so without the checksum."""
         with self._naming_damage(path), safetensors.safe_open(path, "numpy") as file:
-            return json.loads(file.metadata()["data"])
+            return self._unpacked(None, file.metadata(), path)[1]
+
+    def write_json(self, path: Path, data: Mapping[str, Any]) -> None:
+        """For a format with no arrays."""
+        write_json(path, {"version": self.version, **data})
+
+    def read_json(self, path: Path) -> Any:
+        data = read_json(path, {"version": int})
+        return self._migrated({}, data, self._known_version(str(data["version"]), path), path)[1]
 
     @contextmanager
     def _naming_damage(self, source: object) -> Iterator[None]:
@@ -85,15 +119,31 @@ class Format:
         except (safetensors.SafetensorError, TypeError, KeyError, ValueError) as error:
             raise Damaged(f"{source} is damaged, or is not an {self.name}: {error}") from None
 
-    def _checked(
-        self, arrays: dict[str, Array], metadata: Mapping[str, str] | None, source: object
-    ) -> tuple[dict[str, Array], Any]:
+    def _unpacked(self, arrays: dict[str, Array] | None, metadata: Mapping[str, str] | None, source: object) -> Content:
         if not metadata or metadata.get("format") != self.name:
             raise RlctlError(f"{source} is not an {self.name}")
-        if metadata.get("version") != str(self.version):
-            raise RlctlError(
-                f"{source} has format version {metadata.get('version')}; this rlctl reads {self.version}: upgrade it"
-            )
-        if metadata.get("crc32") != _checksum(arrays, metadata.get("data", "")):
+        version = self._known_version(metadata.get("version", ""), source)
+        text = metadata.get("data", "")
+        if arrays is not None and metadata.get("crc32") != _checksum(arrays, text):
             raise Damaged(f"{source} is damaged: its checksum does not match")
-        return arrays, json.loads(metadata["data"])
+        with naming_damage(source):
+            data = _parse(text)
+        return self._migrated(arrays or {}, data, version, source)
+
+    def _known_version(self, version: str, source: object) -> int:
+        if not re.fullmatch("[1-9][0-9]{0,18}", version):
+            raise Damaged(f"{source} is damaged: {version[:20]!r} is not a format version")
+        if int(version) > self.version:
+            raise RlctlError(
+                f"{source} has format version {version}, and this rlctl reads up to {self.version}: upgrade it"
+            )
+        return int(version)
+
+    def _migrated(self, arrays: dict[str, Array], data: Any, version: int, source: object) -> Content:
+        with self._naming_damage(source):
+            for older in range(version, self.version):
+                if older in self.migrations:
+                    arrays, data = self.migrations[older](arrays, data)
+        with naming_damage(source):
+            shapes.check(data, self.shape)
+        return arrays, data

@@ -13,16 +13,17 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from rlctl.errors import RlctlError
-from rlctl.storage.files import Damaged, Format, read_json, write_json
+from rlctl.storage import contents, migrations
+from rlctl.storage.files import Damaged, Format, read_json
 
 if TYPE_CHECKING:  # These take longer to import than `rlctl status` may.
     from rlctl.config.plan import Plan
     from rlctl.storage.agent import AgentFile
 
-VERSION = 1
-AGENT = Format("rlctl agent", 1)
-CHECKPOINT = Format("rlctl checkpoint", 1)
-REPLAY_SNAPSHOT = Format("rlctl replay snapshot", 1)
+MANIFEST = Format("rlctl run", 2, contents.MANIFEST, migrations.MANIFEST)
+AGENT = Format("rlctl agent", 2, contents.AGENT, migrations.AGENT)
+CHECKPOINT = Format("rlctl checkpoint", 2, contents.CHECKPOINT, migrations.CHECKPOINT)
+REPLAY_SNAPSHOT = Format("rlctl replay snapshot", 1, contents.REPLAY_SNAPSHOT, migrations.REPLAY_SNAPSHOT)
 LIBRARIES = ("rlctl", "torch", "numpy", "numba", "gymnasium", "grpcio", "pyzmq", "safetensors")
 
 
@@ -56,7 +57,7 @@ class RunFolder:
         versions = {"python": platform.python_version()} | {
             name: importlib.metadata.version(name) for name in LIBRARIES
         }
-        write_json(run.manifest, {"version": VERSION, "libraries": versions, **plan.as_data()})
+        MANIFEST.write_json(run.manifest, {"libraries": versions, **plan.as_data()})
         return run
 
     @classmethod
@@ -67,15 +68,24 @@ class RunFolder:
         return run
 
     def plan(self) -> "Plan":
+        from rlctl import algorithms
         from rlctl.config.plan import Plan
 
-        return Plan.parse(self.stored_plan())
+        stored = self.stored_plan()
+        try:
+            plan = Plan.parse(stored)
+            algorithms.find(plan.config.algo["name"]).settings_type.parse(plan.config.algo, "algo.")
+        except RlctlError as error:
+            raise Damaged(f"{self.manifest} is damaged: {error}") from None
+        return plan
 
     def stored_plan(self) -> dict[str, Any]:
-        stored: dict[str, Any] = read_json(self.manifest)
-        if stored.get("version") != VERSION:
-            raise RlctlError(f"{self.manifest} has format version {stored.get('version')}; this rlctl reads {VERSION}")
+        stored: dict[str, Any] = MANIFEST.read_json(self.manifest)
         return stored
+
+    def stored_result(self) -> dict[str, Any]:
+        """Empty unless the run has ended in order."""
+        return read_json(self.result, contents.RESULT) if self.result.exists() else {}
 
     def lock(self, role: str, patience: float = 2.0) -> IO[Any]:
         """Held until the file is closed or the process ends. `patience` lets a process that was just killed go."""

@@ -43,7 +43,7 @@ def test_damage_anywhere_is_noticed(agent, data):
 
 
 @pytest.mark.parametrize(
-    ("kind", "cause"), [(Format("rlctl agent", 2), "upgrade"), (Format("other", 1), "not an rlctl agent")]
+    ("kind", "cause"), [(Format("rlctl agent", 99), "upgrade"), (Format("other", 1), "not an rlctl agent")]
 )
 def test_another_format_or_version_is_named(tmp_path, kind, cause):
     kind.write(tmp_path / "a", {}, {})

@@ -1,0 +1,78 @@
+"""The shapes of what a run stores, as far as it is read without a pydantic model, or lies in a model's free tables."""
+
+from typing import Any
+
+from rlctl.storage.shapes import Shape, check, require
+
+DTYPES = ("bool", "float16", "float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)))
+
+
+def _dtype(value: Any, place: str) -> None:
+    require(value in DTYPES, value, "the name of a numpy type", place)
+
+
+def _integer(value: Any, place: str) -> None:
+    require(type(value) is int, value, "a whole number", place)
+
+
+def _key(value: Any, place: str) -> None:
+    require(not isinstance(value, dict | list), value, "text or a number", place)
+
+
+def _some(shape: Shape) -> Shape:
+    def check_some(value: Any, place: str) -> None:
+        check(value, [shape], place)
+        require(len(value) > 0, value, "a list that is not empty", place)
+
+    return check_some
+
+
+def _observation_space(value: Any, place: str) -> None:
+    """A description from `rlctl.games.spaces`."""
+    optional = {"shape?": [int], "dtype?": str, "bounds?": _some(float), "key?": _key, "options?": dict}
+    check(value, {"kind": str, "size": int, "parts?": [_observation_space], **optional}, place)
+    by_kind = {
+        "one-hot": {"start": _integer},
+        "counts": {"ranges": [_some(_integer)], "ascending": int},
+        "keyed": {"parts": [{"key": object}]},
+        "array": {"parts": [{"key": int}]},
+        "by seat": {"parts": _some(dict)},
+    }
+    check(value, by_kind.get(value["kind"], object), place)
+
+
+NAMED = {"name": str}
+SPEC = {
+    "name": str,
+    "seats?": int,
+    "heads": _some({"size": int}),
+    "observation_shape": _some(int),
+    "observation_dtype?": _dtype,
+    "observation_space?": (_observation_space, None),
+    "action_space?": ({"kind": str, "sizes?": [int], "shape?": [int], "dtype?": _dtype, "starts?": [_integer]}, None),
+}
+MANIFEST = {"config": {"game": NAMED, "algo": NAMED}, "spec": SPEC, "code?": {str: {str: str}}}
+RESULT = {
+    "run?": str,
+    "agent?": str,
+    "steps?": int,
+    "updates?": int,
+    "seconds?": float,
+    "stop?": ({str: float}, None),
+    "stopped_by?": str,
+    "score?": (float, None),
+    "ci95?": (float, None),
+    "games?": int,
+    "against_anchor?": {str: float},
+}
+AGENT = {
+    "game": NAMED,
+    "algo": NAMED,
+    "spec": SPEC,
+    "steps": int,
+    "seconds": float,
+    "score": (float, None),
+    "snapshot?": (str, None),
+}
+CHECKPOINT = {"policies": {str: {"steps": int, "updates": int, "episodes?": int}}, "seconds": float, "starts?": int}
+REPLAY_SNAPSHOT = {"inserted": [int], "capacity": int}
