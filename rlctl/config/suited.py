@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rlctl import games
 from rlctl.config.layers import Table, merge
 from rlctl.errors import RlctlError
-from rlctl.games import grid, mirrors, probing, spaces
+from rlctl.games import grid, mirrors, probing
 from rlctl.games.base import GameSpec
 
 SEEN_FEATURES = 768  # About what the last convolution passes on.
@@ -89,7 +89,8 @@ class Kind:
         )
 
     def _for_search(self) -> Table:
-        capacity = min(SEARCH_ROWS, SEARCH_BYTES // (4 * self.spec.observation_size + 5 * self.spec.choices))
+        value_bytes = 8 if self.spec.observation_dtype == "float64" else 4
+        capacity = min(SEARCH_ROWS, SEARCH_BYTES // (value_bytes * self.spec.observation_size + 5 * self.spec.choices))
         held = mirrors.held_by(self.spec) if self.takes_turns and len(self.spec.heads) == 1 else []
         return merge(SEARCH, {"replay": {"capacity": capacity}, "algo": {"mirrors": held}})
 
@@ -99,7 +100,4 @@ class Kind:
         layers = found.layers_needed()
         last = found.convolved(layers)[-1]
         channels = min(max(SEEN_FEATURES // (last.rows * last.columns) // 8 * 8, 16), 64)
-        space = self.spec.observation_space
-        others = [leaf for start, leaf in spaces.leaves(space) if start != found.start] if space else []
-        bounded = found.largest is not None and all(map(spaces.is_flags, others))
-        return {"convolutions": layers, "channels": channels, "scale_observations": not bounded}
+        return {"convolutions": layers, "channels": channels}

@@ -90,6 +90,7 @@ class Game(ABC):
     """
 
     adjustable: ClassVar[frozenset[str]] = frozenset()  # The options in which the instances of one batch may differ.
+    serial: ClassVar[bool] = False  # It steps its running instances one after another, so idle ones cost no time.
 
     def __init__(self, spec: GameSpec, count: int) -> None:
         self.spec = spec

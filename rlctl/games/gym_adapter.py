@@ -18,6 +18,8 @@ Env = gym.Env[Any, Any]
 class EnvList(Adapted):
     """One Python environment per instance."""
 
+    serial = True
+
     def __init__(self, spec: GameSpec, envs: list[Env], options: Options, limit: int) -> None:
         super().__init__(spec, len(envs), envs, options)
         self._limit = limit

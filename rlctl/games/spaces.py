@@ -83,6 +83,13 @@ def is_flags(leaf: Description) -> bool:
     return leaf["kind"] in ("flags", "one-hot") or (whole and leaf.get("bounds") == [0, 1])
 
 
+def needs_float64(leaf: Description) -> bool:
+    """Whether float32 could round away the differences between its values."""
+    dtype = leaf.get("dtype", "")
+    wide_integers = dtype in ("int32", "uint32", "int64", "uint64") and "bounds" not in leaf
+    return leaf["kind"] == "numbers" and (dtype == "float64" or wide_integers)
+
+
 def agree(one: Any, other: Any) -> bool:
     """Whether two descriptions are of one space. The first releases left some keys out."""
     if isinstance(one, dict) and isinstance(other, dict):

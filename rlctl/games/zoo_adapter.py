@@ -19,6 +19,8 @@ TICK_SECONDS = 0.1  # Of a simultaneous game that does not say.
 
 
 class _Zoo(Adapted):
+    serial = True
+
     def __init__(self, spec: GameSpec, envs: list[Any], options: Options) -> None:
         super().__init__(spec, len(envs), envs, options)
         self._agents = tuple(envs[0].possible_agents)

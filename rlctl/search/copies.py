@@ -26,8 +26,9 @@ def feature_bytes(spec: GameSpec) -> int:
     return spec.observation_size * np.dtype(spec.observation_dtype).itemsize + spec.choices
 
 
-def features_of(observation: Array, mask: Flags) -> bytes:
-    return observation.tobytes() + mask.tobytes()
+def features_of(observation: Array, mask: Flags, dtype: str | None) -> bytes:
+    """`dtype` is the agent's, which may have been made when the game's observations had another."""
+    return np.asarray(observation, dtype).tobytes() + mask.tobytes()
 
 
 class Position:
@@ -41,11 +42,11 @@ class Position:
         self.children: dict[int, Position] = {}
 
     @classmethod
-    def of(cls, game: Game) -> "Position":
+    def of(cls, game: Game, dtype: str | None = None) -> "Position":
         if (seat := probing.mover(game)) is None:
             first, second = game.score[0].tolist()
             return cls(None, None, lead=(first > second) - (first < second))
-        return cls(game.state(), seat, features_of(game.observation[0, seat], game.mask[0, seat]))
+        return cls(game.state(), seat, features_of(game.observation[0, seat], game.mask[0, seat], dtype))
 
 
 class Positions:
@@ -75,7 +76,8 @@ class Positions:
         if self._start is None or self._since_start > self._most or self.has_chance:
             seed = int(self.rng.integers(2**31))
             self._game.resume(replicate(self._blank))
-            self._start, self._since_start = Position.of(probing.start(self._game, seed)), 0
+            self._start = Position.of(probing.start(self._game, seed), self.spec.observation_dtype)
+            self._since_start = 0
         return self._start
 
     def begin_move(self) -> None:
@@ -86,7 +88,7 @@ class Positions:
             return position
         self._game.resume(replicate(position.state, self.rng))
         probing.move(self._game, action)
-        return Position.of(self._game)
+        return Position.of(self._game, self.spec.observation_dtype)
 
     def after(self, position: Position, action: int) -> Position:
         if (child := position.children.get(action)) is None:

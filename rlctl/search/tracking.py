@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -47,7 +48,8 @@ class Tracking(Explorer):
             )
         slots, found = view.slots.tolist(), np.empty(len(view.slots), object)
         self._positions.begin_move()
-        found[:] = list(map(self._locate, slots, map(features_of, view.observation, view.mask)))
+        features = partial(features_of, dtype=self._positions.spec.observation_dtype)
+        found[:] = list(map(self._locate, slots, map(features, view.observation, view.mask)))
         shown, known = View(view.slots, found, view.mask, view.acting), np.array([p.state is not None for p in found])
         if self._unaided and not known.all():
             choice = Choice(self._unaided(view))
