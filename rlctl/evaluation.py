@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from rlctl import games, matches
-from rlctl.errors import RlctlError
 from rlctl.players.base import OWN_TERMS, Terms
 from rlctl.players.named import gather
 from rlctl.scene import Scene
+from rlctl.storage.outputs import check_file
 
 
 class Lineup:
@@ -35,15 +35,16 @@ class Lineup:
             entrant.maker(self.spec.name, ms, terms) for entrant, (_, ms) in zip(entrants, players, strict=True)
         ]
 
+    def check_output(self, path: Path, file_type: str, *other_inputs: Path | None) -> None:
+        check_file(path, file_type, [self._names, self.game, other_inputs])
+
     def evaluate(
         self, count: int, save: Path | None = None, openings: Path | None = None, opening_moves: int | None = None
     ) -> dict[str, Any]:
         """`save` and `openings` are files of game records."""
+        if save:
+            self.check_output(save, "sgf", openings)
         records = games.offer(self.spec.name, "RECORDS", "SGF") if save or openings else None
-        if save and (save.is_dir() or not save.parent.is_dir()):
-            raise RlctlError(f"cannot write {save}: name a file in a folder that exists")
-        if save and openings and save.exists() and save.samefile(openings):
-            raise RlctlError(f"saving to {save} would overwrite the openings")
         starts = records.read_openings(openings, self.game, opening_moves) if records and openings else ()
         make = functools.partial(games.make, self.game)
         results = matches.play(make, self.makers, count, self.seed, openings=starts)

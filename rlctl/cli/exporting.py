@@ -26,6 +26,7 @@ def export(
         raise RlctlError(f"cannot tell a format from the name {file}: end it in {' or '.join(WRITERS)}")
     from rlctl import games
     from rlctl.players.named import MODULE_KEY, Entrant, find_agent, gather
+    from rlctl.storage.outputs import check_file
 
     settings = options.settings(sets)
     with options.stdout_reserved():
@@ -38,8 +39,7 @@ def export(
             raise RlctlError(f"{player} is not a trained agent, so there is nothing to export")
         if table:
             agent.check_plays(games.inspect(table)[1])
-        if file.resolve() == Path(agent.source).resolve():
-            raise RlctlError(f"{file} is the agent itself; name another file")
+        check_file(file, suffix[1:], [agent.source, agent.info.game, settings, game])
         about = importlib.import_module(WRITERS[suffix]).write(agent, file) or {}
     lines = [f"wrote {file}"]
     lines += [

@@ -45,6 +45,7 @@ def watch(
     with options.stdout_reserved():
         lineup = seating.lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets, terms)
         if gif:
+            lineup.check_output(gif, "gif")
             with closing(lineup.scenes()) as scenes:
                 first = next(scenes)
                 frames = write_gif(

@@ -24,6 +24,7 @@ from rlctl.process import Interrupt, cores, learner_threads
 from rlctl.report.seeds import INCIDENTAL, summary
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.files import read_json
+from rlctl.storage.outputs import check_folder
 from rlctl.storage.run import RunFolder
 from rlctl.storage.sweep import SweepFolder, folder_name
 from rlctl.wire.addresses import Listening
@@ -118,6 +119,7 @@ class Sweep:
         # The same command finds the same folder, also with more seeds or more values.
         mark = zlib.crc32(json.dumps([game, settings, self._terms], sort_keys=True, default=str).encode())
         usual = Path("runs", f"sweep-{folder_name(Path(game).stem)}-{mark:08x}")
+        check_folder(out or usual, "sweep")
         self.folder = SweepFolder((out or usual).resolve())
         plans = {name: self._plan(game, {**settings, **own}, name) for name, own in named.items()}
         if not stop.flags and not all(p.config.steps for p in plans.values()):
@@ -147,8 +149,6 @@ class Sweep:
     def run(self, note: Callable[[str], None]) -> dict[str, Any]:
         """Train what is not finished. A run that fails does not hold up the others."""
         path = self.folder.path
-        if path.is_file() or RunFolder(path).manifest.exists():
-            raise RlctlError(f"{path} is a file or a single run; pick another --out")
         path.mkdir(parents=True, exist_ok=True)
         with RunFolder(path).lock("sweep"), closing(Interrupt()) as interrupt:
             self.folder.enter(self._terms, (cell.variant for cell in self.cells))

@@ -14,6 +14,7 @@ from rlctl.errors import RlctlError
 from rlctl.league.ledger import Ledger
 from rlctl.players.base import OWN_TERMS, Terms
 from rlctl.players.named import gather
+from rlctl.storage.outputs import TOURNAMENT_LEDGER, check_folder
 
 
 def tournament(
@@ -30,6 +31,8 @@ def tournament(
     """The first built-in script among `players`, or else the first player, is the anchor."""
     if len(players) < 2 or len(set(players)) < len(players):
         raise RlctlError("a tournament needs two or more players, each named once")
+    if out:
+        check_folder(out, "tournament")
     found, table = gather(players, game, settings)
     entrants = dict(zip(players, found, strict=True))
     table, spec = games.inspect(table)
@@ -51,7 +54,7 @@ def tournament(
     if out:
         out.mkdir(parents=True, exist_ok=True)
     about = {"anchor": anchor, "stats": spec.stats, "seed": secrets.randbelow(2**31)} | terms
-    with closing(Ledger(out and out / "tournament.sqlite", about)) as ledger:
+    with closing(Ledger(out and out / TOURNAMENT_LEDGER, about)) as ledger:
         if changed := [term for term, value in terms.items() if ledger.about.get(term) != value]:
             raise RlctlError(f"{out} holds a tournament that differs in its {changed[0]}; pick another --out")
         for first, second in itertools.combinations(ledger.about["players"], 2):

@@ -66,5 +66,9 @@ class Player(ABC):
     @abstractmethod
     def act(self, view: View) -> Choice: ...
 
+    def closing_columns(self, view: View) -> Mapping[str, Array]:
+        """The algorithm's own replay columns for games that have just ended. `view` has their last observations."""
+        return {}
+
     def close(self) -> None:  # noqa: B027
         """Release whatever the player holds outside Python."""

@@ -1,10 +1,11 @@
 """Latency: a wrapper that makes any player's actions land late, as a person's do."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from rlctl.arrays import Flags, Indices, Seeds
+from rlctl.arrays import Array, Flags, Indices, Seeds
 from rlctl.compiled import kernel, uniform
 from rlctl.errors import RlctlError
 from rlctl.games.base import GameSpec
@@ -104,6 +105,10 @@ class Delayed(Player):
         state = (self.random_states, self._pending, self._due, self._fallback, self._landed)
         choice.landing = _advance(view.slots, choice.action, self._mean_delay, self._held, *state)
         return choice
+
+    def closing_columns(self, view: View) -> Mapping[str, Array]:
+        view.pending = self._pending.take(view.slots, 0)
+        return self.player.closing_columns(view)
 
 
 def with_latency(player: Player, spec: GameSpec, latency_ms: float | None) -> Player:

@@ -1,8 +1,10 @@
 """A player with a teacher looking over its shoulder."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from rlctl.arrays import Indices, Seeds
+from rlctl.arrays import Array, Indices, Seeds
 from rlctl.players.base import Choice, Player, View
 
 ADVICE = "advice"  # The replay column: the teacher's option on each head, plus 1. So 0 is no advice.
@@ -25,3 +27,6 @@ class Taught(Player):
         choice = self._pupil.act(view)
         choice.columns = {**choice.columns, ADVICE: self._teacher.act(view).action + 1}
         return choice
+
+    def closing_columns(self, view: View) -> Mapping[str, Array]:
+        return self._pupil.closing_columns(view)

@@ -16,29 +16,27 @@ def write_report(folders: Sequence[Path], out: Path | None = None, csv: Path | N
     from rlctl.report.page import page
     from rlctl.report.runs import read_runs
     from rlctl.report.table_file import write_csv
+    from rlctl.storage.outputs import check_file
 
-    runs, places = read_runs(folders), list(dict.fromkeys(folder.resolve() for folder in folders))
+    runs = read_runs(folders)
+    places = list(dict.fromkeys(folder.resolve() for folder in folders))
+    out = out or (places[0] if len(places) == 1 else Path()) / FILE_NAME
+    game_options = [run.plan.config.game for run in runs]
+    check_file(out, "html", game_options)
+    out = out.resolve()
+    if csv:
+        check_file(csv, "csv", game_options)
+        csv = csv.resolve()
+    if csv == out:
+        raise RlctlError("--out and --csv name the same file")
+
     games = dict.fromkeys(run.plan.spec.name for run in runs)
     groups = {game: group_runs([run for run in runs if run.plan.spec.name == game]) for game in games}
     every = [group for own in groups.values() for group in own]
-    out, csv = (out or (places[0] if len(places) == 1 else Path()) / FILE_NAME).resolve(), csv and csv.resolve()
-    _check_target(out, "--out", (".html", ".htm"), places)
     if csv:
-        _check_target(csv, "--csv", (".csv",), places)
-        if csv == out:
-            raise RlctlError("--out and --csv name the same file")
         with replacing(csv) as partial:
             write_csv(every, partial)
     with replacing(out) as partial:
         partial.write_text(page(runs, groups), encoding="utf-8", errors="replace")  # A folder's name need not be UTF-8.
     summaries = {"runs": [run.summary for run in runs], "groups": [group.summary for group in every]}
     return {"report": str(out), "csv": csv and str(csv), **summaries}
-
-
-def _check_target(path: Path, flag: str, suffixes: tuple[str, ...], folders: Sequence[Path]) -> None:
-    if path.is_dir():
-        raise RlctlError(
-            f"{path} is a folder; give {flag} a file, such as {(path / FILE_NAME).with_suffix(suffixes[0])}"
-        )
-    if path.suffix.lower() not in suffixes and any(path.is_relative_to(folder) for folder in folders):
-        raise RlctlError(f"{path} could replace a run's own data; give {flag} a name that ends in {suffixes[0]}")
