@@ -2,26 +2,46 @@
 
 import faulthandler
 import importlib
+import math
 import os
 import resource
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType, ModuleType
+
+from rlctl import cgroups
+from rlctl.terminal import Closable
 
 SERVICES = {"replay": "replay_server"} | {role: role for role in ("learner", "evaluator", "actor", "gateway")}
 OPEN_FILES = 10_240  # The most that macOS grants.
 
 
 def allow_many_peers() -> None:
-    """Each actor takes a descriptor at the learner and the replay server, and two at its supervisor."""
+    """Each actor takes a descriptor at the learner and the replay server, and three at its supervisor."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many this process may keep busy. In a container, that can be fewer than the machine has."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(allowed, cgroups.cpu_limit()))
+
+
+def memory_bytes() -> int:
+    """The machine's memory, or its container's limit."""
+    import psutil
+
+    return int(min(psutil.virtual_memory().total, cgroups.memory_limit()))
+
+
+def limit_thread_pools() -> None:
+    """Call before importing torch or numpy, which size their pools for the machine and not for the container."""
+    if cgroups.cpu_limit() < (os.cpu_count() or 1):
+        os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
 
 
 def learner_threads(runs: int = 1) -> int:
@@ -35,16 +55,29 @@ def service_module(role: str) -> ModuleType:
 
 
 class Interrupt:
-    """Turns Ctrl-C and SIGTERM into a flag, so that a loop stops between two pieces of work."""
+    """Turns Ctrl-C, SIGTERM and a hang-up into a flag, so that a loop stops between two pieces of work.
+
+    A closed terminal also makes writes fail, and that must not keep the process from saving.
+    """
 
     def __init__(self) -> None:
         self.received = 0
         self._before = {number: signal.signal(number, self._note) for number in (signal.SIGINT, signal.SIGTERM)}
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` asks for the process to go on.
+            self._before[signal.SIGHUP] = signal.signal(signal.SIGHUP, self._hang_up)
+        self._stderr = sys.stderr
+        sys.stderr = Closable(sys.stderr, on_broken_pipe=self._hang_up)
 
     def _note(self, number: int, frame: FrameType | None) -> None:
         self.received += 1
 
+    def _hang_up(self, *_: object) -> None:
+        """Never counts as a second Ctrl-C: when a terminal closes, both the shell and the kernel send SIGHUP."""
+        if signal.SIGHUP in self._before:
+            self.received = max(self.received, 1)
+
     def close(self) -> None:
+        sys.stderr = self._stderr
         for number, handler in self._before.items():
             signal.signal(number, handler)
 

@@ -9,22 +9,13 @@ from torch import Tensor
 
 from rlctl.algorithms.network import Network
 from rlctl.config.schema import LearnerSettings
-from rlctl.errors import RlctlError
+from rlctl.devices import choose_device as choose_device
 
 Batch = Mapping[str, Tensor]
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 TYPICAL_VALUE = 10.0
 LONGEST_HORIZON = 200
-
-
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise RlctlError(f"there is no device {name}: torch sees {torch.cuda.device_count()} CUDA devices")
-    return device
 
 
 class Trainer(ABC):

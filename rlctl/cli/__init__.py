@@ -7,7 +7,7 @@ import typer
 
 from rlctl.cli import checking, exporting, inspecting, play, playing, reporting, serving, sweeping, training, watching
 from rlctl.errors import RlctlError
-from rlctl.process import allow_many_peers
+from rlctl.process import allow_many_peers, limit_thread_pools
 
 app = typer.Typer(
     help="Train game-playing agents with actors, a replay server, a learner and an evaluator, and play them.",
@@ -36,6 +36,7 @@ app.command()(serving.serve)
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     allow_many_peers()
+    limit_thread_pools()
     sys.path.append("")  # A game such as `my_package.game:make` may lie in the working directory.
     try:
         code = app(standalone_mode=False)

@@ -43,6 +43,7 @@ def train(
     until_score: float | None = None,
     from_: AnyPath | None = None,
     device: str | None = None,
+    latency_ms: float | None = None,
     realtime: bool = False,
     listen: str | None = None,
     progress: bool = True,
@@ -62,6 +63,7 @@ def train(
             "seed": seed,
             "actors": actors,
             "device": device,
+            "latency_ms": latency_ms,
             "realtime": realtime or None,
         }
         settings = {**(set or {}), **{key: value for key, value in flags.items() if value is not None}}
@@ -138,9 +140,9 @@ def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from
 def check_device(plan: "Plan") -> None:
     for device in (plan.config.device, plan.config.actor.device):
         if device.startswith("cuda"):
-            from rlctl.algorithms.trainer import choose_device
+            from rlctl import devices
 
-            choose_device(device)
+            devices.check_device(device)
 
 
 def launch(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Listening, progress: bool) -> Result:
