@@ -38,6 +38,8 @@ def _ready(table: "Table", caption: Caption, plays: bool) -> Caption:
     if (series := table.series).opponent:
         about = "Its style is told after the series" if series.hidden else series.opponent.about
         lines = [f"Against {'a mystery agent' if series.hidden else series.opponent_name}", about]
+        if table.opponent_latency_ms is not None:
+            lines.append(f"Its latency is {table.opponent_latency_ms:g} ms, and none is added to yours")
     return caption._replace(title=title, colour=GOLD, lines=tuple(lines), buttons=(Button("enter", "Start"),))
 
 
@@ -56,7 +58,7 @@ def _ended(table: "Table", caption: Caption, plays: bool) -> Caption:
     lead = max(min(series.lead, 1), -1) if series.over else SIGNS.get(last.outcome, 0)
     titles = ("YOU WIN", "YOU LOSE") if plays else (f"{table.person} wins", f"{series.opponent_name} wins")
     title = "GAME OVER" if not series.opponent else titles[lead < 0] if lead else "DRAW"
-    lines = [] if series.opponent else [f"Score {last.score:g}"]
+    lines = [] if series.opponent else [f"Score {last.score:g}" + ", unfinished and not ranked" * last.resigned]
     if series.opponent and series.best_of > 1:
         score = f"{series.count(pb.Result.WIN)} : {series.count(pb.Result.LOSS)}"
         lines.append(f"The series {'ended' if series.over else 'stands at'} {score}")

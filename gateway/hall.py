@@ -135,7 +135,10 @@ class Hall:
         return self._lobby[1]
 
     def _describe(self, offer: Offer) -> pb.Game:
-        listed = [pb.Opponent(name=o.name, group=o.group, about=o.about, elo=o.elo) for o in offer.opponents.values()]
+        listed = [
+            pb.Opponent(name=o.name, group=o.group, about=o.about, elo=o.elo, latency_ms=offer.shown_latency(o))
+            for o in offer.opponents.values()
+        ]
         if styles := offer.styles:
             about = f"One of {len(styles)} trained agents, revealed after the series"
             listed.append(pb.Opponent(name=BLIND, group=BLIND, about=about))

@@ -4,11 +4,16 @@ import os
 import secrets
 import zlib
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rlctl import games
+from rlctl.arrays import draw_seeds
 from rlctl.errors import RlctlError, suggest
 from rlctl.launch.gateway import Hosting
 from rlctl.league.levels import ladder
@@ -18,8 +23,10 @@ from rlctl.players.named import ENGINE, Entrant, common_game
 from rlctl.storage.run import RunFolder
 from rlctl.wire.registry import Target
 
-from .opponents import AGENT, BLIND, LEVEL, RUN, Opponent, built_in_opponents
+from .opponents import AGENT, BLIND, LEVEL, RUN, Opponent, built_in_opponents, latency_of
 from .run_link import NEWEST, PREFIX, RunLink
+
+PROBED_STARTS = 16
 
 
 def _public(name: object) -> str:
@@ -39,15 +46,25 @@ class Offer:
         if self.name != self.spec.name and not run:  # Files of one name, in different folders.
             changed.append(f"{zlib.crc32(os.fsencode(self.spec.name)):08x}")
         self.record_name = " ".join([self.name, *changed])  # Each set of options has its own leaderboard.
-        self._latency_ms = self.spec.latency_ms if hosting.latency_ms is None else hosting.latency_ms
+        self._asked_ms = hosting.latency_ms
         self._terms = Terms(hosting.seconds, hosting.simulations)
-        delay_ticks(self.spec, self._latency_ms)
+        delay_ticks(self.spec, self._asked_ms or 0)
         steps = ladder(self.name)
         zero = None if changed else steps.elo.get(run.plan.config.league.anchor if run else steps.anchor)
-        own = built_in_opponents(self.spec, self._latency_ms, self._terms, zero) if self.spec.seats > 1 else ()
+        own = built_in_opponents(self.spec, self._asked_ms, self._terms, zero) if self.spec.seats > 1 else ()
         self._fixed = {opponent.name: opponent for opponent in own}
         self.opponents = dict(self._fixed)
         self.default = next(iter(self.opponents), "")
+
+    @cached_property
+    def starts_at_random(self) -> bool:
+        """Whether what the seats first see depends on the seed, as with dealt cards."""
+        starts = set()
+        with closing(games.make(self.table, 1)) as game:
+            for seed in draw_seeds(np.random.default_rng(0), PROBED_STARTS):
+                game.reset(np.zeros(1, np.int64), np.array([seed]))
+                starts.add(game.observation.tobytes() + game.mask.tobytes() + game.acting.tobytes())
+        return len(starts) > 1
 
     def invite(self, entrant: Entrant) -> str:
         """Add a player that the host has named."""
@@ -55,7 +72,8 @@ class Offer:
         if entrant.agent:
             entrant.agent.check_plays(self.spec)
         entrant.maker(self.spec.name)
-        guest = Opponent(name, AGENT, "The host's choice", lambda: entrant, None, self._latency_ms, self._terms)
+        latency_ms = latency_of(entrant, self._asked_ms, self.spec)
+        guest = Opponent(name, AGENT, "The host's choice", lambda: entrant, None, latency_ms, self._terms)
         self._fixed[name] = self.opponents[name] = guest
         return name
 
@@ -63,11 +81,10 @@ class Offer:
         """Take in the run's agents as they are now."""
         if self.run and self.spec.seats > 1:
             plan = self.run.plan
-            as_rated = (self.table, self._latency_ms, self._terms) == (plan.config.game, plan.latency_ms, OWN_TERMS)
+            latency_ms = plan.latency_ms if self._asked_ms is None else self._asked_ms
+            as_rated = (self.table, latency_ms, self._terms) == (plan.config.game, plan.latency_ms, OWN_TERMS)
             self.opponents = self._fixed | {
-                each.name: replace(
-                    each, latency_ms=self._latency_ms, terms=self._terms, elo=each.elo if as_rated else None
-                )
+                each.name: replace(each, latency_ms=latency_ms, terms=self._terms, elo=each.elo if as_rated else None)
                 for each in self.run.opponents()
             }
 
@@ -99,6 +116,10 @@ class Offer:
     def draw(self, name: str) -> Opponent | None:
         name = self.resolve(name)
         return secrets.choice(self.styles) if name == BLIND else self.opponents.get(name)
+
+    def shown_latency(self, opponent: Opponent | None) -> float | None:
+        """None where latency has no meaning."""
+        return opponent.latency_ms if opponent and self.spec.tick_seconds else None
 
     def neighbour(self, name: str, step: int) -> str | None:
         """The level `step` above this one."""

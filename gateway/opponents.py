@@ -9,7 +9,7 @@ from rlctl.games.base import GameSpec
 from rlctl.league.levels import built_in_players, ladder
 from rlctl.matches import PlayerMaker
 from rlctl.players.base import OWN_TERMS, Terms
-from rlctl.players.named import Entrant
+from rlctl.players.named import Entrant, match_latencies
 
 LEVEL, BLIND, AGENT, SCRIPT, RUN, SNAPSHOT = GROUPS = ("level", "blind", "agent", "script", "run", "snapshot")
 
@@ -51,18 +51,25 @@ def _fits(entrant: Entrant, spec: GameSpec) -> bool:
     return True
 
 
-def built_in_opponents(spec: GameSpec, latency_ms: float, terms: Terms, zero: float | None) -> Iterator[Opponent]:
+def latency_of(entrant: Entrant, asked_ms: float | None, spec: GameSpec) -> float:
+    """Against a person: what the host asked for, or else an agent's own, or else the game's."""
+    return match_latencies([entrant], [asked_ms], spec)[0]
+
+
+def built_in_opponents(spec: GameSpec, asked_ms: float | None, terms: Terms, zero: float | None) -> Iterator[Opponent]:
     """`zero` is the measured rating that is to count as 0; None if those ratings do not hold for this game."""
     steps = ladder(spec.name)
     elo = {} if zero is None else {name: rating - zero for name, rating in steps.elo.items()}
     players = {name: entrant for name, entrant in built_in_players(spec.name).items() if _fits(entrant, spec)}
     for name, level in steps.levels.items():
         if level.player in players:
-            find, own_latency = partial(players.__getitem__, level.player), level.latency_ms or spec.latency_ms
+            find = partial(players.__getitem__, level.player)
+            own_latency = latency_of(players[level.player], level.latency_ms, spec)
             yield Opponent(name, LEVEL, level.about, find, elo.get(name), own_latency, level.terms)
-    as_measured = (latency_ms, terms) == (spec.latency_ms, OWN_TERMS)
     for name, entrant in players.items():
         group, about = (AGENT, "A shipped agent") if entrant.agent else (SCRIPT, "A scripted player")
+        latency_ms = latency_of(entrant, asked_ms, spec)
+        as_measured = (latency_ms, terms) == (spec.latency_ms, OWN_TERMS)
         rating = elo.get(name) if as_measured else None
         yield Opponent(
             name, group, about, partial(players.__getitem__, name), rating, latency_ms, terms, group == AGENT

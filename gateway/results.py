@@ -58,14 +58,14 @@ class Results:
             if games and not (offer.run and offer.run.hand_in(games)):
                 book.record(games)
             self._read_at[offer] = _last_change(book)
-            leaders = book.people(offer.record_name)[:LEADERS]
+            leaders = [each for each in book.people(offer.record_name) if each.best_score is not None][:LEADERS]
         except RlctlError as error:
             if offer not in self._failing:
                 log.warning("results wait in memory: %s", error)
             self._failing.add(offer)
             return False
         self._failing.discard(offer)
-        counts = ("games", "wins", "draws", "losses", "best_score")
+        counts = ("games", "wins", "draws", "losses", "best_score", "elo_floor")
         self.leaderboards[offer.name] = [
             pb.Leader(
                 person=tally.name,

@@ -4,6 +4,7 @@ import time
 import uuid
 from dataclasses import dataclass, field
 
+from rlctl.league.people import ABANDONED
 from rlctl.wire import gateway_pb2 as pb
 from rlctl.wire.control_pb2 import PersonsGame
 
@@ -55,7 +56,7 @@ class Series:
             opponent=self.opponent.name if self.opponent else None,
             opponent_elo=self.opponent.elo if self.opponent else None,
             seat=result.seat,
-            outcome=SIGNS.get(result.outcome, 0),
+            outcome=ABANDONED if result.resigned else SIGNS.get(result.outcome, 0),
             score=result.score,
             ticks=result.ticks,
             blind=self.asked_for == BLIND,

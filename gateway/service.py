@@ -86,7 +86,9 @@ async def _host(
             await hall.venue.thinkers.sweep()
             await hall.venue.results.flush()
         for table in list(hall.tables):
-            hall.close(table, Refusal(grpc.StatusCode.ABORTED, "the gateway is stopping"), forfeit=False)
+            # A private gateway stops because its window has gone, so that is leaving too.
+            has_left = hosting.private or not table.player
+            hall.close(table, Refusal(grpc.StatusCode.ABORTED, "the gateway is stopping"), forfeit=has_left)
 
 
 async def _open_page(hall: Hall, previews: dict[str, Scene], hosting: Hosting, stack: AsyncExitStack) -> dict[str, str]:

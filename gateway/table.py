@@ -55,6 +55,10 @@ class Table:
     def your_turn(self) -> bool:
         return bool(self.bout and self.bout.phase == pb.Table.PLAYING and self.bout.sight.acting)
 
+    @property
+    def opponent_latency_ms(self) -> float | None:
+        return None if self.series.hidden else self.offer.shown_latency(self.series.opponent)
+
     def describe(self) -> pb.Table:
         return pb.Table(
             id=self.id,
@@ -67,6 +71,7 @@ class Table:
             results=self.series.results,
             spectators=len(self.spectators),
             dropped=not self.player,
+            opponent_latency_ms=self.opponent_latency_ms,
         )
 
     async def run(self) -> None:

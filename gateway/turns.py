@@ -35,6 +35,7 @@ class TurnBout(Bout):
 
     def _deal(self, offer: Offer) -> Sight:
         game, seats = self._held.enter_context(closing(games.make(offer.table, 1))), offer.spec.seats
+        self.begun = seats > 1 and offer.starts_at_random  # Or else leaving would be a way out of a bad hand.
         self._puppet = Puppet(game.spec, seats)
         self._arena = Arena(game, [self._puppet] * seats, np.random.default_rng())
         self._arena.start(np.zeros(1, np.int64), np.array([seating(seats, self.seat)]))
@@ -49,9 +50,10 @@ class TurnBout(Bout):
             thinks = self._mind and self._mind.show(self._arena.game)
             if self.sight.acting:
                 self._puppet.actions[self.seat] = await self._persons_action()
-                self.begun = True
+                self.begun = True  # Also while the opponent still thinks about a simultaneous move.
             if self._mind and thinks:
                 self._puppet.actions[1 - self.seat] = await self._mind.action()
+            self.begun = True
             self.sight = await asyncio.wrap_future(self._thread.submit(self._step))
             if not self.sight.acting:
                 self.hands.forget()

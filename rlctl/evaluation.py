@@ -11,13 +11,13 @@ import numpy as np
 
 from rlctl import games, matches
 from rlctl.players.base import OWN_TERMS, Terms
-from rlctl.players.named import gather
+from rlctl.players.named import gather, match_latencies
 from rlctl.scene import Scene
 from rlctl.storage.outputs import check_file
 
 
 class Lineup:
-    """`players` has each one's name and latency in ms. With no seed, one is drawn."""
+    """`players` has each one's name, and its latency in ms or None for the default. With no seed, one is drawn."""
 
     def __init__(
         self,
@@ -31,9 +31,20 @@ class Lineup:
         entrants, table = gather(self._names, game, settings)
         self.game, self.spec = games.inspect(table)
         self.seed = secrets.randbelow(2**31) if seed is None else seed
+        self._latencies = match_latencies(entrants, [ms for _, ms in players], self.spec)
         self.makers = [
-            entrant.maker(self.spec.name, ms, terms) for entrant, (_, ms) in zip(entrants, players, strict=True)
+            entrant.maker(self.spec.name, ms, terms) for entrant, ms in zip(entrants, self._latencies, strict=True)
         ]
+
+    @property
+    def latencies(self) -> dict[str, float]:
+        """What each side has, under the keys that results use."""
+        return dict(zip(("latency_ms", "vs_latency_ms"), self._latencies, strict=False))
+
+    def latency_lines(self) -> list[str]:
+        """The same as text. A game with no clock has no latency to speak of."""
+        sides = (f"{ms:g} ms for {name}" for name, ms in zip(self._names, self._latencies, strict=True))
+        return [f"latency: {', '.join(sides)}"] if self.spec.tick_seconds else []
 
     def check_output(self, path: Path, file_type: str, *other_inputs: Path | None) -> None:
         check_file(path, file_type, [self._names, self.game, other_inputs])
@@ -50,7 +61,7 @@ class Lineup:
         results = matches.play(make, self.makers, count, self.seed, openings=starts)
         if records and save:
             records.write(save, self.game, results.records(self._names))
-        return {"game": self.spec.name, "seed": self.seed, **results.summary()}
+        return {"game": self.spec.name, "seed": self.seed, **self.latencies, **results.summary()}
 
     def scenes(self, linger: Callable[[], object] = lambda: None) -> Generator[Scene, None, None]:
         """One game, tick by tick. `linger` is called after the last, while the game is still open."""

@@ -13,6 +13,8 @@ const previews = new Map();
 const shown = new Map();
 
 const signed = (elo) => `${elo > 0.5 ? "+" : elo < -0.5 ? "−" : ""}${Math.abs(Math.round(elo))}`;
+const signedOrDash = (elo) => (elo === null ? "–" : signed(elo));
+const latency = ({ latencyMs }) => (latencyMs === null ? "" : `${Math.round(latencyMs)} ms`);
 const rating = ({ elo }) => (elo === null ? "" : `${signed(elo)} Elo`);
 const game = () => lobby.games.find(({ name }) => name === gameName) ?? lobby.games[0];
 const opponent = () =>
@@ -65,7 +67,7 @@ function renderOpponents() {
     const parts = [element("b", {}, level.name), element("span", {}, level.about), element("span", {}, rating(level))];
     return choice(level.name, (value) => chosen.set(name, value), ...parts);
   };
-  const label = (each) => [each.name, rating(each)].filter(Boolean).join(", ");
+  const label = (each) => [each.name, rating(each), latency(each)].filter(Boolean).join(", ");
   const option = (each) => new Option(label(each), each.name);
   const group = ([key, label]) => element("optgroup", { label }, ...opponents.filter((o) => o.group === key).map(option));
   fill("levels", [name, levels], () => levels.map(row));
@@ -92,14 +94,16 @@ function renderOpponents() {
 function renderLeaders() {
   const { leaderboard, seats } = game();
   const columns = seats > 1
-    ? { Elo: (l) => (l.elo === null ? "" : `${signed(l.elo)} ± ${Math.round(l.ci95)}`), Won: (l) => `${l.wins} of ${l.games}` }
+    ? { "At least": (l) => signedOrDash(l.eloFloor), Elo: (l) => signedOrDash(l.elo), Won: (l) => `${l.wins} of ${l.games}` }
     : { Best: (l) => String(Number(l.bestScore.toPrecision(6))), Games: (l) => String(l.games) };
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
   const leader = (each, i) => row("td", [`${i + 1}`, each.person, ...Object.values(columns).map((of) => of(each))]);
   fill("leaders", [seats, leaderboard], () =>
     leaderboard.length ? [row("th", ["", "Name", ...Object.keys(columns)]), ...leaderboard.map(leader)] : [],
   );
-  const order = seats > 1 ? "Ranked by the low end of each 95% interval." : "";
+  const order = seats > 1
+    ? "Ranked by the low end of each rating's 95% interval. Leaving a game loses it."
+    : "Only finished games count.";
   byId("leaders-note").textContent = leaderboard.length ? order : "No games yet. Be the first.";
 }
 

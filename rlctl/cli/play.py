@@ -44,7 +44,9 @@ def play(
     rejoin: Annotated[str | None, Option(metavar="TICKET", help="Go back to your table at --gateway.")] = None,
     run: Annotated[Path | None, Option(help="Offer this run's agents, and give it the results.")] = None,
     game_flag: Annotated[str | None, Option("--game", help="GAME, as other commands take it.")] = None,
-    latency_ms: Annotated[float | None, Option(help="The opponent's reaction time. Default: the game's.")] = None,
+    latency_ms: Annotated[
+        float | None, Option(help="The opponent's reaction time. Default: an agent's from training.")
+    ] = None,
     seconds: seating.Seconds = None,
     simulations: seating.Simulations = None,
     sets: options.Sets = None,

@@ -47,6 +47,7 @@ def evaluate(
             f"won {result['wins']} ({result['wins'] / games:.1%}, 95% interval {low:.1%} to {high:.1%}), "
             f"drew {result['draws']}, lost {result['losses']}; {result['distinct_games']} distinct games"
         )
+    lines += lineup.latency_lines()
     stats = {name: value for name, value in result["stats"].items() if "." not in name}
     figures = {"ticks": result["mean_ticks"], "latency_ms": result["mean_latency_ms"], **stats}
     lines += [f"  {name} {value:.4g}" for name, value in figures.items()]
@@ -81,16 +82,23 @@ def tournament(
 def _cross_table(result: dict[str, Any]) -> str:
     from rlctl.league.ratings import Pairing, win_rates
 
-    rates = win_rates(Pairing(**pairing) for pairing in result["pairings"])
+    rates = win_rates(Pairing(*(pairing[field] for field in Pairing._fields)) for pairing in result["pairings"])
     names = list(result["ratings"])
     width = max(map(len, names))
     lines = [" " * (width + 18) + "".join(f"{rank:>6}" for rank in range(1, len(names) + 1))]
     for rank, (name, rating) in enumerate(result["ratings"].items(), 1):
         cells = "".join(f"{rates[name, other]:>6.0%}" if other != name else f"{'-':>6}" for other in names)
         lines.append(f"{rank:>2}  {name:<{width}}  {rating['elo']:>5.0f} ± {rating['ci95']:<4.0f}{cells}")
-    return "\n".join(
-        [*lines, f"Elo, with {result['anchor']} at 0; then each row's share of the points against each column"]
-    )
+    lines.append(f"Elo, with {result['anchor']} at 0; then each row's share of the points against each column")
+    return "\n".join([*lines, *_latency_lines(result["pairings"])])
+
+
+def _latency_lines(pairings: list[dict[str, Any]]) -> list[str]:
+    latencies = {pairing[side] for pairing in pairings for side in ("first_latency_ms", "second_latency_ms")}
+    if len(latencies) == 1:
+        return [f"latency: {latencies.pop():g} ms for every player"]
+    line = "latency: {first_latency_ms:g} ms for {first}, {second_latency_ms:g} ms for {second}"
+    return [line.format(**pairing) for pairing in pairings]
 
 
 def engine(

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Player = Annotated[str, Argument(help="A run folder, an agent file, a built-in name or FILE.py:FUNCTION.")]
 Versus = Annotated[str | None, Option(metavar="PLAYER", help="The opponent, in a game with two seats.")]
 Games = Annotated[int, Option(min=1, max=1_000_000, help="How many to play.")]
-Latency = Annotated[float | None, Option(help="Reaction time. Default: what an agent trained with, else the game's.")]
+Latency = Annotated[
+    float | None, Option(help="Reaction time. Default: an agent's from training; a script gets the same as the agent.")
+]
 VersusLatency = Annotated[float | None, Option(help="The opponent's, if not --latency-ms.")]
 Seed = Annotated[int | None, Option(min=0, help="The same seed gives the same games. Default: random.")]
 Seconds = Annotated[float | None, Option(min=0.01, max=3600, help="Thinking time a turn, for players that search.")]

@@ -33,6 +33,7 @@ def sweep(
     until_score: options.UntilScore = None,
     from_: Annotated[str | None, Option("--from", metavar="PLAYER", help="Start each run from this agent.")] = None,
     device: Annotated[str | None, Option(help="The learners': auto, cpu, cuda or cuda:N.")] = None,
+    latency_ms: Annotated[float | None, Option(help="Every player's reaction time. Default: the game's.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Train every variant of a grid of settings on several seeds. The same command resumes."""
@@ -40,7 +41,7 @@ def sweep(
     from rlctl.launch.sweep import Sweep
     from rlctl.launch.training import make_stop
 
-    flags = {"algo": algo, "preset": preset, "actors": actors, "device": device}
+    flags = {"algo": algo, "preset": preset, "actors": actors, "device": device, "latency_ms": latency_ms}
     settings = options.settings(sets) | {key: value for key, value in flags.items() if value is not None}
     stop, numbers = make_stop(minutes, steps, until_score, time.time()), range(first_seed, first_seed + seeds)
     with options.stdout_reserved():

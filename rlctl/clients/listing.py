@@ -24,12 +24,16 @@ def lobby_lines(lobby: pb.Lobby, only: str | None) -> Iterator[str]:
 def _game_lines(game: pb.Game, lobby: pb.Lobby) -> Iterator[str]:
     yield f"{game.name}: {game.about}"
     for opponent in game.opponents:
-        yield f"  --vs {opponent.name:<24} {_elo(opponent):>9}  {opponent.about}"
+        latency = f"{opponent.latency_ms:>4g} ms" if opponent.HasField("latency_ms") else ""
+        yield f"  --vs {opponent.name:<24} {_elo(opponent):>9}  {latency:>7}  {opponent.about}"
     for table in lobby.tables:
         if table.game == game.name:
             yield f"  --spectate {table.id}  {table.person}" + (f" against {table.opponent}" if table.opponent else "")
     for rank, leader in enumerate(game.leaderboard[:LEADERS], 1):
-        won = f"{_elo(leader):>9}  won {leader.wins}" if game.seats > 1 else f"{leader.best_score:>9g}  best"
+        floor = f"at least {leader.elo_floor:+.0f}" if leader.HasField("elo_floor") else ""
+        won = (
+            f"{floor:<14}  {_elo(leader):>9}  won {leader.wins}" if game.seats > 1 else f"{leader.best_score:>9g}  best"
+        )
         yield f"  {rank:>3}. {leader.person:<24} {won} of {leader.games}"
 
 
@@ -39,7 +43,10 @@ def _elo(rated: pb.Opponent | pb.Leader) -> str:
 
 def series_line(table: pb.Table) -> str:
     if not table.opponent:
-        return "scored " + ", ".join(f"{result.score:g}" for result in table.results)
+        return "scored " + ", ".join(f"{each.score:g}" + " (unfinished)" * each.resigned for each in table.results)
     outcomes = [result.outcome for result in table.results]
     won, drew, lost = map(outcomes.count, (pb.Result.WIN, pb.Result.DRAW, pb.Result.LOSS))
-    return printable(f"against {table.opponent}: won {won}, drew {drew}, lost {lost}")
+    line = f"against {table.opponent}: won {won}, drew {drew}, lost {lost}"
+    if table.HasField("opponent_latency_ms"):
+        line += f"; latency: {table.opponent_latency_ms:g} ms for it, none added for you"
+    return printable(line)

@@ -23,7 +23,6 @@ from rlctl.launch.training import check_device, launch
 from rlctl.process import Interrupt, cores, learner_threads
 from rlctl.report.seeds import INCIDENTAL, summary
 from rlctl.storage.agent import AgentFile
-from rlctl.storage.files import read_json
 from rlctl.storage.outputs import check_folder
 from rlctl.storage.run import RunFolder
 from rlctl.storage.sweep import SweepFolder, folder_name
@@ -49,8 +48,8 @@ class Cell:
 
     def result(self) -> dict[str, Any] | None:
         """None until it has met a stop flag."""
-        result = read_json(self.run.result) if self.run.result.exists() else None
-        return result if result and result["stopped_by"] != "interrupt" else None
+        result = self.run.stored_result()
+        return None if result.get("stopped_by") in (None, "interrupt") else result
 
     def check_stored(self) -> None:
         if self.run.manifest.exists():

@@ -4,6 +4,7 @@ They are kept apart from the ledger, and people are rated against their opponent
 that a person does can change which agent a run keeps.
 """
 
+import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
@@ -13,7 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlctl.errors import RlctlError
-from rlctl.league.ratings import Rating, fit_against_known
+from rlctl.league.leaderboard import rating_floors
+from rlctl.league.ratings import Rating, fit_against_known, win_rate_interval
 from rlctl.wire.control_pb2 import PersonsGame
 
 FILE_NAME = "people.sqlite"
@@ -28,7 +30,7 @@ CREATE TABLE IF NOT EXISTS games (  -- `PersonsGame` in protos/control.proto des
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
-TALLY = "count(*), sum(outcome > 0), sum(outcome = 0), sum(outcome < 0), sum(blind), max(score), avg(score)"
+ABANDONED = -1  # The outcome of a game with one seat that the person left: it is lost, and its score does not count.
 
 
 class Tally(NamedTuple):
@@ -40,9 +42,30 @@ class Tally(NamedTuple):
     draws: int
     losses: int
     blind_games: int
-    best_score: float
-    mean_score: float
+    best_score: float | None  # With one seat, of finished games only.
+    mean_score: float | None
     rating: Rating | None = None
+    elo_floor: float | None = None  # None until a win or a draw against a rated opponent.
+
+
+def _solo_merit(tally: Tally) -> tuple[int, float]:
+    return (0, 0) if tally.best_score is None else (1, tally.best_score)
+
+
+def _match_merit(tally: Tally) -> tuple[int, float]:
+    """No loss raises this. Everyone without a point has the least, so a newcomer who loses enters last."""
+    if tally.elo_floor is not None:
+        return 2, tally.elo_floor
+    points = tally.wins + tally.draws / 2
+    return (1, win_rate_interval(points, tally.games)[0]) if points else (0, 0)
+
+
+def _fewest_ticks(game: str) -> int:
+    """Of a finished game. 0.2.0 did not mark abandoned games, but a game of Dodge has a known length."""
+    if game.partition(" ")[0] != "dodge" or " max_decisions=" in game:
+        return 0
+    limit = re.search(r" max_episode_steps=(\d+)", game)
+    return int(limit[1]) if limit else 1000
 
 
 class Scorebook:
@@ -71,10 +94,8 @@ class Scorebook:
         return [game for (game,) in self._query("SELECT DISTINCT game FROM games ORDER BY game")]
 
     def people(self, game: str) -> list[Tally]:
-        """The best first: by the low end of the rating's interval, so that one lucky game does not lead."""
-        tallies = [
-            Tally(*row) for row in self._query(f"SELECT person, {TALLY} FROM games WHERE game = ? GROUP BY 1", game)
-        ]
+        """The best first. People who are level stay in the order in which they first played."""
+        tallies = self._tallies("person", game)
         rated = self._query(
             "SELECT person, round(opponent_elo), count(*), sum(outcome + 1) / 2.0 FROM games "
             "WHERE game = ? AND opponent_elo NOT NULL GROUP BY 1, 2",
@@ -82,16 +103,28 @@ class Scorebook:
         )
         numbers = {name: number for number, name in enumerate(dict.fromkeys(row[0] for row in rated))}
         who = np.array([numbers[row[0]] for row in rated], np.int64)
-        ratings = fit_against_known(who, *np.array([row[1:] for row in rated]).reshape(-1, 3).T)
+        columns = np.array([row[1:] for row in rated]).reshape(-1, 3).T
+        ratings = dict(zip(numbers, fit_against_known(who, *columns), strict=True))
+        floors = dict(zip(numbers, rating_floors(who, *columns), strict=True))
+        scorers = {name for name, _, _, points in rated if points}
         tallies = [
-            each._replace(rating=ratings[numbers[each.name]]) if each.name in numbers else each for each in tallies
+            each._replace(rating=ratings.get(each.name), elo_floor=floors[each.name] if each.name in scorers else None)
+            for each in tallies
         ]
-        return sorted(
-            tallies, key=lambda t: (t.rating.ci95 - t.rating.elo if t.rating else np.inf, -t.best_score, -t.wins)
-        )
+        is_solo = not self._query("SELECT 1 FROM games WHERE game = ? AND opponent != '' LIMIT 1", game)
+        return sorted(tallies, key=_solo_merit if is_solo else _match_merit, reverse=True)
 
     def opponents(self, game: str) -> list[Tally]:
-        query = f"SELECT opponent, {TALLY} FROM games WHERE game = ? AND opponent != '' GROUP BY 1"
+        return sorted(tally for tally in self._tallies("opponent", game) if tally.name)
+
+    def _tallies(self, column: str, game: str) -> list[Tally]:
+        """For each value of the column, in the order of their first games."""
+        finished = f"opponent != '' OR (outcome != {ABANDONED} AND ticks >= {_fewest_ticks(game)})"
+        query = f"""
+            SELECT {column}, count(*), sum(outcome > 0), sum(outcome = 0), sum(outcome < 0), sum(blind),
+                max(score) FILTER (WHERE {finished}), avg(score) FILTER (WHERE {finished})
+            FROM games WHERE game = ? GROUP BY 1 ORDER BY min(rowid)
+        """
         return [Tally(*row) for row in self._query(query, game)]
 
     def _has_table(self, db: sqlite3.Connection) -> bool:

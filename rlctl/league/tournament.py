@@ -11,10 +11,16 @@ from typing import Any
 
 from rlctl import games
 from rlctl.errors import RlctlError
+from rlctl.games.base import GameSpec
 from rlctl.league.ledger import Ledger
 from rlctl.players.base import OWN_TERMS, Terms
-from rlctl.players.named import gather
+from rlctl.players.named import Entrant, gather, match_latencies
 from rlctl.storage.outputs import TOURNAMENT_LEDGER, check_folder
+
+LATENCY_KEYS = ("first_latency_ms", "second_latency_ms")
+# A key in the ledger. Tournaments stored by 0.2.0 lack it: their scripts had the game's latency against any opponent.
+# They go on that way, so that all games of a pairing have the same terms.
+MATCHED_LATENCY = "matched latency"
 
 
 def tournament(
@@ -38,9 +44,8 @@ def tournament(
     table, spec = games.inspect(table)
     if spec.seats != 2:
         raise RlctlError(f"a tournament needs a game with two seats; score {spec.name} with `rlctl eval`")
-    makers = {name: entrant.maker(spec.name, latency_ms, thinking) for name, entrant in entrants.items()}
-    for make in makers.values():
-        make(spec, 1).close()
+    for entrant in entrants.values():
+        entrant.maker(spec.name, latency_ms, thinking)(spec, 1).close()
     terms = {
         "players": {name: entrant.identity() for name, entrant in entrants.items()},
         "game": [table, spec.rules],
@@ -53,13 +58,25 @@ def tournament(
     anchor = next((name for name, entrant in entrants.items() if not entrant.agent), players[0])
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    about = {"anchor": anchor, "stats": spec.stats, "seed": secrets.randbelow(2**31)} | terms
+    about = {"anchor": anchor, "stats": spec.stats, "seed": secrets.randbelow(2**31), MATCHED_LATENCY: True} | terms
     with closing(Ledger(out and out / TOURNAMENT_LEDGER, about)) as ledger:
         if changed := [term for term, value in terms.items() if ledger.about.get(term) != value]:
             raise RlctlError(f"{out} holds a tournament that differs in its {changed[0]}; pick another --out")
-        for first, second in itertools.combinations(ledger.about["players"], 2):
+        matched = ledger.about.get(MATCHED_LATENCY, False)
+        latencies = {
+            pair: _latencies([entrants[name] for name in pair], latency_ms, spec, matched)
+            for pair in itertools.combinations(ledger.about["players"], 2)
+        }
+        if not matched and any(first != second for first, second in latencies.values()):
+            note(f"{out} began with scripts at the game's own latency, and keeps that; a new --out gives fair matches")
+        for first, second in latencies:
             ledger.schedule(first, second, count, zlib.crc32(repr((ledger.about["seed"], first, second)).encode()))
         for match in ledger.unfinished():
+            pair = (match.first, match.second)
+            makers = {
+                name: entrants[name].maker(spec.name, ms, thinking)
+                for name, ms in zip(pair, latencies[pair], strict=True)
+            }
             results = ledger.play(match, functools.partial(games.make, table), makers.__getitem__).summary()
             note(f"{match.first} against {match.second}: {results['wins']}-{results['draws']}-{results['losses']}")
         ratings, pairings = ledger.rate(), ledger.pairings()
@@ -69,5 +86,14 @@ def tournament(
             "anchor": ledger.about["anchor"],
             "games": sum(pairing.games for pairing in pairings),
             "ratings": {name: rating._asdict() for name, rating in sorted(ratings.items(), key=lambda r: -r[1].elo)},
-            "pairings": [pairing._asdict() for pairing in pairings],
+            "pairings": [
+                pairing._asdict() | dict(zip(LATENCY_KEYS, latencies[pairing.first, pairing.second], strict=True))
+                for pairing in pairings
+            ],
         }
+
+
+def _latencies(pair: Sequence[Entrant], asked: float | None, spec: GameSpec, matched: bool) -> list[float]:
+    if matched:
+        return match_latencies(pair, [asked, asked], spec)
+    return [match_latencies([entrant], [asked], spec)[0] for entrant in pair]

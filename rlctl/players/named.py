@@ -122,6 +122,14 @@ class Entrant:
             return own_code.lasting(self.name)
         return str(path.resolve()) if self.agent and _holds_agent(path) else self.name
 
+    @property
+    def trained_latency_ms(self) -> float | None:
+        """None for a player that was not trained."""
+        if not self.agent:
+            return None
+        info = self.agent.info
+        return info.spec.latency_ms if info.latency_ms is None else info.latency_ms
+
     def identity(self) -> str:
         """Changes when the player does, as a live run's best agent will."""
         if self.is_users_script:
@@ -134,7 +142,7 @@ class Entrant:
         if self.agent:
             self.agent.check_module()
             make: PlayerMaker = self.agent.player
-            latency_ms = self.agent.info.latency_ms if latency_ms is None else latency_ms
+            latency_ms = self.trained_latency_ms if latency_ms is None else latency_ms
         elif self.name.startswith(ENGINE):
             make = partial(games.offer(game, "ENGINE", "An outside engine"), self.name.removeprefix(ENGINE))
         elif self.name.lower() in (known := scripts(game)):
@@ -164,7 +172,7 @@ class Entrant:
 
 
 def configured(plan: Plan, name: str, latency_ms: float | None = None) -> PlayerMaker:
-    """A player that a run's config names, by default at the run's latency."""
+    """A player that a run's config names. The run's `latency_ms`, if it is set, applies to trained agents too."""
     game = plan.spec.name
     if name.startswith(ENGINE):
         raise RlctlError(f"a run's config never runs a command, so it cannot name {name}; use `rlctl eval`")
@@ -172,7 +180,19 @@ def configured(plan: Plan, name: str, latency_ms: float | None = None) -> Player
     entrant = Entrant.in_config(name, game)
     if entrant.agent and not entrant.run:
         entrant = entrant.with_module({MODULE_KEY: plan.config.network.module})
-    return entrant.maker(game, plan.latency_ms if latency_ms is None else latency_ms)
+    return entrant.maker(game, plan.config.latency_ms if latency_ms is None else latency_ms)
+
+
+def match_latencies(entrants: Sequence[Entrant], asked: Sequence[float | None], spec: GameSpec) -> list[float]:
+    """Each player's latency in ms, in a match of these players. `asked` has what the user gave for each, or None.
+
+    By default an agent has the latency that it trained with. Any other player has the same as the agent that it
+    meets, or the game's own if it meets none.
+    """
+    own = [entrant.trained_latency_ms if ms is None else ms for entrant, ms in zip(entrants, asked, strict=True)]
+    of_agents = [ms for entrant, ms in zip(entrants, own, strict=True) if entrant.agent and ms is not None]
+    shared = of_agents[0] if of_agents else spec.latency_ms
+    return [float(shared if ms is None else ms) for ms in own]
 
 
 def _unknown(name: str, known: Iterable[str]) -> RlctlError:

@@ -12,7 +12,6 @@ from rlctl.launch.status import run_status
 from rlctl.league.people import Scorebook, Tally
 from rlctl.report.events import Curve, read_curves
 from rlctl.report.league import League, read_league
-from rlctl.storage.files import read_json
 from rlctl.storage.run import RunFolder
 from rlctl.storage.sweep import SweepFolder
 
@@ -65,13 +64,15 @@ def _read(name: str, folder: RunFolder) -> Run:
 
 
 def _person(game: str, tally: Tally) -> dict[str, Any]:
-    counts = {key: getattr(tally, key) for key in ("name", "games", "wins", "draws", "losses", "best_score")}
+    counts = {
+        key: getattr(tally, key) for key in ("name", "games", "wins", "draws", "losses", "best_score", "elo_floor")
+    }
     return {"game": game, **counts, **(tally.rating._asdict() if tally.rating else {"elo": None, "ci95": None})}
 
 
 def _summary(folder: RunFolder, plan: Plan, league: League | None) -> dict[str, Any]:
     status = run_status(folder.path, None)
-    result = read_json(folder.result) if folder.result.exists() else {}  # Only a run that ended in order has one.
+    result = folder.stored_result()  # Only a run that ended in order has one.
     leaders = {style: profile.leader for style, profile in league.profiles.items()} if league else {}
     return {
         **{key: status[key] for key in ("run", "live", "game", "algo", "steps", "updates", "seconds", "best_score")},

@@ -55,19 +55,21 @@ class Head(_message.Message):
     def __init__(self, name: _Optional[str] = ..., size: _Optional[int] = ..., idle: _Optional[int] = ...) -> None: ...
 
 class Opponent(_message.Message):
-    __slots__ = ("name", "group", "about", "elo")
+    __slots__ = ("name", "group", "about", "elo", "latency_ms")
     NAME_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     ABOUT_FIELD_NUMBER: _ClassVar[int]
     ELO_FIELD_NUMBER: _ClassVar[int]
+    LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
     name: str
     group: str
     about: str
     elo: float
-    def __init__(self, name: _Optional[str] = ..., group: _Optional[str] = ..., about: _Optional[str] = ..., elo: _Optional[float] = ...) -> None: ...
+    latency_ms: float
+    def __init__(self, name: _Optional[str] = ..., group: _Optional[str] = ..., about: _Optional[str] = ..., elo: _Optional[float] = ..., latency_ms: _Optional[float] = ...) -> None: ...
 
 class Leader(_message.Message):
-    __slots__ = ("person", "games", "wins", "draws", "losses", "elo", "ci95", "best_score")
+    __slots__ = ("person", "games", "wins", "draws", "losses", "elo", "ci95", "best_score", "elo_floor")
     PERSON_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
     WINS_FIELD_NUMBER: _ClassVar[int]
@@ -76,6 +78,7 @@ class Leader(_message.Message):
     ELO_FIELD_NUMBER: _ClassVar[int]
     CI95_FIELD_NUMBER: _ClassVar[int]
     BEST_SCORE_FIELD_NUMBER: _ClassVar[int]
+    ELO_FLOOR_FIELD_NUMBER: _ClassVar[int]
     person: str
     games: int
     wins: int
@@ -84,7 +87,8 @@ class Leader(_message.Message):
     elo: float
     ci95: float
     best_score: float
-    def __init__(self, person: _Optional[str] = ..., games: _Optional[int] = ..., wins: _Optional[int] = ..., draws: _Optional[int] = ..., losses: _Optional[int] = ..., elo: _Optional[float] = ..., ci95: _Optional[float] = ..., best_score: _Optional[float] = ...) -> None: ...
+    elo_floor: float
+    def __init__(self, person: _Optional[str] = ..., games: _Optional[int] = ..., wins: _Optional[int] = ..., draws: _Optional[int] = ..., losses: _Optional[int] = ..., elo: _Optional[float] = ..., ci95: _Optional[float] = ..., best_score: _Optional[float] = ..., elo_floor: _Optional[float] = ...) -> None: ...
 
 class Command(_message.Message):
     __slots__ = ("start", "rejoin", "spectate", "action", "key", "click", "proceed", "resign", "leave")
@@ -147,7 +151,7 @@ class Point(_message.Message):
     def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
 
 class Table(_message.Message):
-    __slots__ = ("id", "game", "person", "opponent", "phase", "seat", "best_of", "results", "spectators", "dropped")
+    __slots__ = ("id", "game", "person", "opponent", "phase", "seat", "best_of", "results", "spectators", "dropped", "opponent_latency_ms")
     class Phase(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         LOADING: _ClassVar[Table.Phase]
@@ -172,6 +176,7 @@ class Table(_message.Message):
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     SPECTATORS_FIELD_NUMBER: _ClassVar[int]
     DROPPED_FIELD_NUMBER: _ClassVar[int]
+    OPPONENT_LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
     id: str
     game: str
     person: str
@@ -182,7 +187,8 @@ class Table(_message.Message):
     results: _containers.RepeatedCompositeFieldContainer[Result]
     spectators: int
     dropped: bool
-    def __init__(self, id: _Optional[str] = ..., game: _Optional[str] = ..., person: _Optional[str] = ..., opponent: _Optional[str] = ..., phase: _Optional[_Union[Table.Phase, str]] = ..., seat: _Optional[int] = ..., best_of: _Optional[int] = ..., results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., spectators: _Optional[int] = ..., dropped: bool = ...) -> None: ...
+    opponent_latency_ms: float
+    def __init__(self, id: _Optional[str] = ..., game: _Optional[str] = ..., person: _Optional[str] = ..., opponent: _Optional[str] = ..., phase: _Optional[_Union[Table.Phase, str]] = ..., seat: _Optional[int] = ..., best_of: _Optional[int] = ..., results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., spectators: _Optional[int] = ..., dropped: bool = ..., opponent_latency_ms: _Optional[float] = ...) -> None: ...
 
 class Result(_message.Message):
     __slots__ = ("outcome", "score", "ticks", "seat", "resigned")

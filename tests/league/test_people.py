@@ -1,9 +1,13 @@
 import sqlite3
+import tempfile
 from contextlib import closing
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from rlctl import games
 from rlctl.errors import RlctlError
@@ -32,6 +36,56 @@ def test_a_persons_rating_finds_their_strength_and_a_game_counts_once(tmp_path):
     assert lucky.rating.elo > steady.rating.elo
     assert unrated[:5] == ("unrated'; --", 3, 2, 1, 0) and unrated.rating is None
     assert [(each.name, each.games) for each in book.opponents("g")] == [("o", 1504)]
+
+
+GAMES = st.tuples(
+    st.sampled_from(["Ann", "Bo", "Cy", "Di"]),
+    st.sampled_from([None, -2774.0, -886.0, 0.0, 348.0, 2486.0]),  # The opponent's rating.
+    st.sampled_from([1, 0, -1, -1]),
+    st.integers(-5, 5),  # The score.
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(GAMES, max_size=12))
+@example(
+    [("Ann", -886.0, 1, 1), ("Bo", -886.0, -1, -1), ("Cy", None, 1, 1), ("Di", 348.0, -1, 0), ("Di", 2486.0, -1, 0)]
+)
+def test_no_loss_raises_a_rank_and_a_newcomer_who_loses_enters_last(history):
+    with tempfile.TemporaryDirectory() as folder:
+        book, before = Scorebook(Path(folder)), []
+        for number, (person, elo, outcome, score) in enumerate(history):
+            game = {"person": person, "opponent_elo": elo, "outcome": outcome, "score": score}
+            book.record([PersonsGame(id=str(number), game="g", opponent="o", **game)])
+            after = [tally.name for tally in book.people("g")]
+            assert [name for name in after if name != person] == [name for name in before if name != person]
+            rank_before = [*before, person].index(person)
+            if outcome < 0:
+                assert after.index(person) >= rank_before
+            if outcome > 0 and elo is None:
+                assert after.index(person) <= rank_before
+            before = after
+
+
+def test_whoever_has_won_is_above_whoever_has_only_lost(tmp_path):
+    book = Scorebook(tmp_path)
+    book.record(played("quitter", [-1] * 3, 716) + played("unrated", [1], None) + played("winner", [-1, -1, 1], -886))
+    assert [tally.name for tally in book.people("g")] == ["winner", "unrated", "quitter"]
+
+
+def test_with_many_games_the_floor_is_the_low_end_of_the_usual_interval(tmp_path):
+    book = Scorebook(tmp_path)
+    book.record(played("steady", [1, 1, -1] * 200, 100))
+    (steady,) = book.people("g")
+    assert steady.elo_floor == pytest.approx(steady.rating.elo - steady.rating.ci95, abs=4)
+
+
+@pytest.mark.parametrize(("game", "length"), [("dodge", 1000), ("dodge max_episode_steps=50 width=3", 50)])
+def test_a_game_of_dodge_that_an_older_release_stored_unfinished_is_no_best_score(tmp_path, game, length):
+    book = Scorebook(tmp_path)
+    stored = [("quitter", 0, 2), ("stayer", -1, length - 1), ("stayer", -9, length)]
+    book.record(PersonsGame(id=str(n), game=game, person=p, score=s, ticks=t) for n, (p, s, t) in enumerate(stored))
+    assert [(t.name, t.games, t.best_score) for t in book.people(game)] == [("stayer", 2, -9), ("quitter", 1, None)]
 
 
 def test_a_newer_or_damaged_file_is_named(tmp_path):
