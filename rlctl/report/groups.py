@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,23 +36,41 @@ class Group:
     def game(self) -> str:
         return self.runs[0].plan.spec.name
 
+    @cached_property
+    def seeds(self) -> list[Run]:
+        """One run for each seed. A copy of a run is no independent sample, even if it was resumed afterwards.
+
+        Of runs that share a seed, a finished one is preferred, and then the one that got furthest.
+        """
+        by_seed: dict[int, list[Run]] = {}
+        for run in self.runs:
+            by_seed.setdefault(run.plan.config.seed, []).append(run)
+        return [max(same, key=lambda run: (run.finished, run.summary["steps"])) for same in by_seed.values()]
+
+    @property
+    def repeats(self) -> list[Run]:
+        """The other runs, which no mean counts."""
+        counted = {run.name for run in self.seeds}
+        return [run for run in self.runs if run.name not in counted]
+
     @property
     def has_several_seeds(self) -> bool:
-        return len({run.plan.config.seed for run in self.runs}) > 1
+        return len(self.seeds) > 1
 
     @property
     def summary(self) -> dict[str, Any]:
-        finished = [run.summary for run in self.runs if run.summary["stopped_by"] not in (None, "interrupt")]
+        finished = [run.summary for run in self.seeds if run.finished]
         return {
             "game": self.game,
             "group": self.name,
             "runs": [r.summary["run"] for r in self.runs],
+            "repeats": [r.summary["run"] for r in self.repeats],
             **summary(finished),
         }
 
     def curve(self, tag: str, axis: str) -> MeanCurve | None:
         """Between its points a run's curve is straight. The mean covers only the span that every seed has."""
-        curves = [run.curves[tag] for run in self.runs if tag in run.curves]
+        curves = [run.curves[tag] for run in self.seeds if tag in run.curves]
         if not curves:
             return None
         xs, ys = [thinned(getattr(c, axis)) for c in curves], [thinned(c.values) for c in curves]

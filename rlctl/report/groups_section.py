@@ -50,7 +50,7 @@ def _tags(group: Group, pattern: str) -> dict[str, str]:
 
 
 def _row(summary: dict[str, Any]) -> list[str]:
-    seeds = f"{summary['seeds']} of {len(summary['runs'])}"
+    seeds = f"{summary['seeds']} of {len(summary['runs']) - len(summary['repeats'])}"
     figures = [
         DASH if mean is None else f"{mean:,.6g}" if ci95 is None else estimate(mean, ci95)
         for mean, ci95 in ((summary[name], summary[f"{name}_ci95"]) for name in FIGURES)

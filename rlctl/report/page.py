@@ -54,6 +54,8 @@ def page(runs: Sequence[Run], groups: Mapping[str, Sequence[Group]]) -> str:
         table(COLUMNS, map(_summary, runs)),
         note("A final score comes from fresh games when a run ends. Each ± is half the width of a 95% interval."),
     ]
+    if repeats := [run.name for own in groups.values() for group in own for run in group.repeats]:
+        body.append(note(f"Left out of means across seeds, for having another run's seed: {', '.join(repeats)}."))
     for game in groups:
         own, colours = [run for run in runs if run.plan.spec.name == game], palette()
         body.append(comparison_section(game, own))

@@ -27,6 +27,10 @@ class Run:
     people: dict[str, tuple[list[Tally], list[Tally]]]  # By the game's options: each person, and each opponent.
 
     @property
+    def finished(self) -> bool:
+        return self.summary["stopped_by"] not in (None, "interrupt")
+
+    @property
     def stop(self) -> dict[str, float]:
         """The flags of the command that last ended it."""
         return dict(self.summary["stop"] or {})
@@ -39,7 +43,7 @@ def longest_seconds(runs: Iterable[Run]) -> float:
 def read_runs(paths: Sequence[Path]) -> list[Run]:
     if not paths:
         raise RlctlError("a report needs at least one run")
-    folders = list(dict.fromkeys(folder for path in paths for folder in _folders_in(path)))
+    folders = list({folder.path.resolve(): folder for path in paths for folder in _folders_in(path)}.values())
     names = [folder.path.name for folder in folders]
     if len(set(names)) < len(names):
         shared = os.path.commonpath([folder.path.parent for folder in folders])

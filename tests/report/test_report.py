@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 from html import unescape
@@ -241,3 +242,34 @@ def test_runs_of_other_lengths_are_no_seeds_of_one_experiment():
         )
     groups = write_report([run.path for run in runs])["groups"]
     assert [(g["group"], len(g["runs"])) for g in groups] == [("ddqn, --minutes=1", 3), ("ddqn, --minutes=30", 1)]
+
+
+def finished_run(name, seed, score):
+    run = make_run(name, seed=seed)
+    log(run, {steps: {"score/main": score, "time/seconds": steps} for steps in (10, 20)})
+    write_json(run.result, {"score": score, "ci95": 9, "games": 9, "stopped_by": "minutes"})
+    return run
+
+
+def test_copies_of_one_run_are_one_seed_and_give_no_interval():
+    finished_run("first", 1, 5)
+    shutil.copytree("first", "copy")
+    Path("link").symlink_to("first")
+    (group,) = write_report(list(map(Path, ["first", "copy", "link", "copy/../first"])))["groups"]
+    assert (group["seeds"], group["score"], group["score_ci95"], group["steps_ci95"]) == (1, 5, None, None)
+    assert "for having another run's seed: copy." in text(Path("report.html").read_text())
+
+
+def test_a_copy_that_was_resumed_stands_for_its_seed_alone():
+    runs = [finished_run("first", 1, 0), finished_run("second", 2, 6)]
+    resumed = RunFolder(shutil.copytree("first", Path("resumed")))
+    CHECKPOINT.write(resumed.checkpoint, {}, {"seconds": 30, "policies": {"main": {"steps": 30, "updates": 1}}})
+    log(resumed, {steps: {"score/main": 4, "time/seconds": steps} for steps in (10, 20, 30)})
+    write_json(resumed.result, {"score": 4, "ci95": 9, "games": 9, "stopped_by": "minutes"})
+    (group,) = write_report([run.path for run in (*runs, resumed)], csv=Path("data.csv"))["groups"]
+    assert (group["seeds"], group["score"], group["score_ci95"]) == (2, 5, pytest.approx(12.706, abs=1e-3))
+    rows = csv.DictReader(Path("data.csv").read_text().splitlines())
+    assert {(row["seeds"], row["value"]) for row in rows if row["seeds"] and row["curve"] == "score/main"} == {
+        ("2", "5.0")
+    }
+    assert "2 of 2" in text(Path("report.html").read_text())
