@@ -19,7 +19,7 @@ from rlctl.launch.gateway import Hosting
 from rlctl.league.levels import ladder
 from rlctl.players.base import OWN_TERMS, Terms
 from rlctl.players.latency import delay_ticks
-from rlctl.players.named import ENGINE, Entrant, common_game
+from rlctl.players.named import ENGINE, Entrant, common_game, run_holding
 from rlctl.storage.run import RunFolder
 from rlctl.wire.registry import Target
 
@@ -135,11 +135,10 @@ def _named_by_host(vs: str) -> tuple[Entrant | None, Path | None, str]:
     if not path.is_file():
         is_program = vs.startswith(ENGINE) or (Entrant(vs).is_users_script and not vs.startswith((PREFIX, "file:")))
         return (Entrant(vs), None, "") if is_program else (None, None, vs)
-    entrant, run = Entrant.find(vs), RunFolder(path.resolve().parent.parent)
+    entrant, run = Entrant.find(vs), run_holding(path)
     # An agent file never runs the code that it names, as its run would.
-    if path.resolve() in (run.agent(path.stem), run.snapshot(path.stem)) and run.manifest.exists():  # noqa: SIM102
-        if not games.names_code((plan := run.plan()).spec.name) and not plan.config.network.module:
-            return None, run.path, PREFIX + path.stem
+    if run and not games.names_code(run.plan().spec.name) and not run.plan().config.network.module:
+        return None, run.path, PREFIX + path.resolve().stem
     return entrant, None, ""
 
 

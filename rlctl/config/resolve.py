@@ -9,22 +9,24 @@ from typing import Any
 
 from rlctl import algorithms, games, own_code
 from rlctl.config.base import BadSetting
-from rlctl.config.layers import Table, from_keys, merge, preset_called, preset_names, read_file, read_preset
+from rlctl.config.layers import Table, flattened, from_keys, merge, preset_called, preset_names, read_file, read_preset
 from rlctl.config.plan import Plan
 from rlctl.config.schema import Config
+from rlctl.config.start import Start
 from rlctl.config.suited import Kind
 from rlctl.errors import RlctlError
 from rlctl.players.named import Entrant, configured, find_agent
 from rlctl.storage.agent import AgentFile
 
 DEFAULT_ALGORITHM = "ddqn"
+KEPT_HINT = "--from keeps the agent's game options, latency and opponents; --set changes them"
 
 
 def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = None) -> Plan:
     """`target` is a game, a preset or a TOML file, and `settings` has dotted keys.
 
-    From weakest to strongest: the algorithm's defaults, the game's own preset, a named preset, what the agent to
-    `start` from hands down, the file, and `settings`.
+    From weakest to strongest: the algorithm's defaults, the game's own preset, the task of the agent to `start` from,
+    a named preset, what that agent's weights depend on, the file, and `settings`.
     """
     own_code.forget_files()
     preset, chosen = _layers(target, settings)
@@ -34,7 +36,7 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     if start and _game_name(preset, chosen).lower() == start.info.spec.name:
         inherited["game"] = start.info.spec.binding_options
     try:
-        plan = _complete(merge(preset, inherited, chosen), _folder(target), start)
+        plan = _complete_with_task(merge(preset, inherited, chosen), _folder(target), start)
     except BadSetting as error:
         if _is_file(target) and not _has(from_keys(settings), error.key):
             raise RlctlError(f"{target}: {error}") from None
@@ -44,9 +46,14 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     return plan
 
 
-def find_start(player: str, target: str, settings: Mapping[str, Any]) -> AgentFile:
+def find_start(player: str, target: str, settings: Mapping[str, Any]) -> Start:
     """The agent that `--from` names. A shipped one is that of the game to be trained."""
-    return find_agent(player, _game_name(*_layers(target, settings)))[0]
+    return Start.of(*find_agent(player, _game_name(*_layers(target, settings))))
+
+
+def given_settings(target: str, settings: Mapping[str, Any]) -> Table:
+    """What the user gave, by dotted key, without any default. A preset is given by its name."""
+    return flattened(_given(target, settings))
 
 
 def _game_name(*layers: Table) -> str:
@@ -61,21 +68,52 @@ def _folder(target: str) -> Path:
     return Path(target).parent if _is_file(target) else Path()
 
 
-def _layers(target: str, settings: Mapping[str, Any]) -> tuple[Table, Table]:
-    """The named preset, and what the user wrote."""
+def _given(target: str, settings: Mapping[str, Any]) -> Table:
     if _is_file(target):
         written = read_file(Path(target))
     elif (preset := preset_called(target)) and preset != read_preset(preset)["game"]["name"]:
         written = {"preset": target}
     else:
         written = {"game": {"name": target}}
-    chosen = merge(written, from_keys(settings))
+    return merge(written, from_keys(settings))
+
+
+def _layers(target: str, settings: Mapping[str, Any]) -> tuple[Table, Table]:
+    """The named preset, and what the user wrote."""
+    chosen = _given(target, settings)
     return read_preset(chosen.pop("preset")) if "preset" in chosen else {}, chosen
 
 
 def _has(table: Table, key: str) -> bool:
     first, _, rest = key.partition(".")
     return first in table and (not rest or not isinstance(table[first], dict) or _has(table[first], rest))
+
+
+def _complete_with_task(chosen: Table, folder: Path, start: AgentFile | None) -> Plan:
+    if not isinstance(start, Start) or not _game_name(chosen):
+        return _complete(chosen, folder, start)
+    task = start.task_in(games.canonical_name(_game_name(chosen), folder), chosen)
+    while True:
+        try:
+            return _complete(merge(task, chosen), folder, start)
+        except RlctlError as error:
+            # The user may have edited an option out of their game, and no flag could unset it.
+            options = task.get("game", {})
+            kept = {key: value for key, value in options.items() if f"game.{key} is not an option" not in str(error)}
+            if kept != options:
+                task = task | {"game": kept}
+            elif _completes(chosen, folder, start):
+                raise RlctlError(f"{error} ({KEPT_HINT})") from None
+            else:
+                raise
+
+
+def _completes(chosen: Table, folder: Path, start: AgentFile) -> bool:
+    try:
+        _complete(chosen, folder, start)
+    except Exception:  # A user's game may raise anything when it lacks its options.
+        return False
+    return True
 
 
 def _complete(chosen: Table, folder: Path, start: AgentFile | None) -> Plan:

@@ -4,25 +4,22 @@ import itertools
 import json
 import time
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from rlctl.config.layers import flattened
 from rlctl.config.plan import Plan
-from rlctl.config.resolve import find_start, resolve
+from rlctl.config.resolve import find_start, given_settings, resolve
 from rlctl.config.schema import Stop
 from rlctl.errors import RlctlError
 from rlctl.launch.cluster import LocalCluster
 from rlctl.launch.training import check_device, launch
-from rlctl.process import Interrupt, cores, learner_threads
+from rlctl.process import Interrupt, cores, learner_threads, memory_bytes
 from rlctl.report.seeds import INCIDENTAL, summary
-from rlctl.storage.agent import AgentFile
 from rlctl.storage.outputs import check_folder
 from rlctl.storage.run import RunFolder
 from rlctl.storage.sweep import SweepFolder, folder_name
@@ -53,19 +50,26 @@ class Cell:
 
     def check_stored(self) -> None:
         if self.run.manifest.exists():
-            if self.run.plan().code != self.plan.code:
-                raise RlctlError(f"{self.run.path} was trained with other code of yours; pick another --out")
-            stored, wanted = (flattened(plan.as_data()["config"]) for plan in (self.run.plan(), self.plan))
-            for key in sorted(stored.keys() | wanted.keys()):
-                if key not in INCIDENTAL and stored.get(key) != wanted.get(key):
-                    raise RlctlError(
-                        f"{self.run.path} was trained with {key}={stored.get(key)}, "
-                        f"not {wanted.get(key)}; pick another --out"
-                    )
+            stored = self.run.plan()
+            _check_alike(self.run, stored, self.plan)
+            if stored.config.seed != self.plan.config.seed:
+                raise RlctlError(f"{self.run.path} is a copy of a run with seed {stored.config.seed}; move it away")
+
+
+def _check_alike(run: RunFolder, stored: Plan, wanted: Plan, keys: Iterable[str] | None = None) -> None:
+    """Refuse a stored run that differs from the wanted one in its code, or in those settings: by default, any."""
+    if stored.code != wanted.code:
+        raise RlctlError(f"{run.path} was trained with other code of yours; pick another --out")
+    before, now = (flattened(plan.as_data()["config"]) for plan in (stored, wanted))
+    for key in sorted(before.keys() | now.keys() if keys is None else keys):
+        if key not in INCIDENTAL and before.get(key) != now.get(key):
+            raise RlctlError(
+                f"{run.path} was trained with {key}={before.get(key)}, not {now.get(key)}; pick another --out"
+            )
 
 
 def usual_jobs() -> int:
-    return max(1, min(cores() // CORES_A_RUN, psutil.virtual_memory().total // BYTES_A_RUN))
+    return max(1, min(cores() // CORES_A_RUN, memory_bytes() // BYTES_A_RUN))
 
 
 def variants(grid: Grid, settings: Mapping[str, Any], seeds: int) -> dict[str, dict[str, Any]]:
@@ -112,7 +116,7 @@ class Sweep:
         named = variants(grid, settings, len(seeds))
         self._stop = stop
         self._jobs = min(jobs or usual_jobs(), len(named) * len(seeds))
-        self._start: AgentFile | None = None if from_ is None else find_start(from_, game, settings)
+        self._start = None if from_ is None else find_start(from_, game, settings)
         weights = [array.tobytes() for _, array in sorted(self._start.arrays.items())] if self._start else []
         self._terms = {**flags, "--from": zlib.crc32(b"".join(weights)), "--grid": list(grid)}
         # The same command finds the same folder, also with more seeds or more values.
@@ -120,7 +124,15 @@ class Sweep:
         usual = Path("runs", f"sweep-{folder_name(Path(game).stem)}-{mark:08x}")
         check_folder(out or usual, "sweep")
         self.folder = SweepFolder((out or usual).resolve())
+        self._given = json.loads(json.dumps(given_settings(game, settings), default=str))
+        given_before = self.folder.read().given if self.folder.manifest.exists() else self._given
+        if given_before is None:  # 0.2.0 began it, whose --from handed down no task. All its runs must be alike.
+            self._given = None
+            self._start = self._start and replace(self._start, task={})
         plans = {name: self._plan(game, {**settings, **own}, name) for name, own in named.items()}
+        if self._given == given_before:
+            for name, own in named.items():
+                plans[name] = self._as_begun(name, plans[name], given_settings(game, {**settings, **own}))
         if not stop.flags and not all(p.config.steps for p in plans.values()):
             raise RlctlError("a sweep's runs must end: give --steps, --minutes or --until-score")
         # Seed by seed, so that a sweep that is cut short still compares its variants.
@@ -139,6 +151,14 @@ class Sweep:
             raise RlctlError(f"with {variant}: {error}" if variant else str(error)) from None
         return plan
 
+    def _as_begun(self, variant: str, plan: Plan, given: Iterable[str]) -> Plan:
+        """A variant that has begun keeps its settings, even if rlctl's defaults have changed since."""
+        if not (runs := self.folder.runs([variant])):
+            return plan
+        stored = runs[0].plan()
+        _check_alike(runs[0], stored, plan, {"game.name", *given})
+        return stored
+
     def _seeded(self, plan: Plan, seed: int) -> Plan:
         learner = plan.config.learner
         if self._jobs > 1 and not learner.threads:  # Or else each learner would size itself for the whole machine.
@@ -150,7 +170,7 @@ class Sweep:
         path = self.folder.path
         path.mkdir(parents=True, exist_ok=True)
         with RunFolder(path).lock("sweep"), closing(Interrupt()) as interrupt:
-            self.folder.enter(self._terms, (cell.variant for cell in self.cells))
+            self.folder.enter(self._terms, (cell.variant for cell in self.cells), self._given)
             waiting = [cell for cell in self.cells if not cell.result()]
             note(f"{len(waiting)} of {len(self.cells)} runs to train, {self._jobs} at a time, in {path}")
             with ThreadPoolExecutor(self._jobs) as pool:

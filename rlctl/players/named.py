@@ -60,6 +60,13 @@ def _holds_agent(path: Path) -> bool:
     return path.is_file() or RunFolder(path).manifest.exists()
 
 
+def run_holding(agent_file: Path) -> RunFolder | None:
+    """The run that has this file among its agents or snapshots."""
+    path = agent_file.resolve()
+    run = RunFolder(path.parent.parent)
+    return run if path in (run.agent(path.stem), run.snapshot(path.stem)) and run.manifest.exists() else None
+
+
 def find_agent(name: str, game: str | None = None) -> tuple[AgentFile, RunFolder | None]:
     """An agent file, a shipped agent, or a run folder's best agent together with that folder.
 

@@ -1,6 +1,8 @@
 import csv
 import json
+import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -105,3 +107,36 @@ def test_runs_of_a_game_that_has_been_edited_since_are_not_mixed_in():
     Path("lake.py").write_text(source.format(False))
     with pytest.raises(RlctlError, match="other code"):
         planned(game="lake.py:make")
+
+
+def begun(sweep, **changes):
+    """Store the sweep's first run as finished, with `changes` to the replay settings that it would have today."""
+    cell, config = sweep.cells[0], sweep.cells[0].plan.config
+    config = config.model_copy(update={"replay": config.replay.model_copy(update=changes)})
+    RunFolder.create(cell.run.path, replace(cell.plan, config=config))
+    write_json(cell.run.result, {"stopped_by": "steps", "score": 2.0, "steps": 1000, "seconds": 1.0})
+    sweep.run(print)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_sweep_keeps_the_defaults_that_it_began_with(version):
+    begun(planned(seeds=1), warmup=77)
+    if version == 1:
+        stored = json.loads(Path("out/sweep.json").read_text())
+        write_json(Path("out/sweep.json"), {"version": 1, "terms": stored["terms"], "variants": stored["variants"]})
+    assert [(cell.plan.config.seed, cell.plan.config.replay.warmup) for cell in planned().cells] == [(0, 77), (1, 77)]
+    with pytest.raises(RlctlError, match=r"was trained with replay\.warmup=77, not 78"):
+        planned(**{"replay.warmup": 78})
+
+
+def test_a_flag_that_is_left_out_on_resuming_is_noticed():
+    begun(planned(seeds=1, latency_ms=100))
+    with pytest.raises(RlctlError, match="was trained with latency_ms=100"):
+        planned()
+
+
+def test_a_copied_run_is_not_taken_for_another_seed():
+    begun(planned(seeds=1))
+    shutil.copytree("out/seed-0", "out/seed-1")
+    with pytest.raises(RlctlError, match="seed-1 is a copy of a run with seed 0"):
+        planned()
