@@ -161,21 +161,18 @@ def play(
     on_tick: Callable[[Arena], None] = lambda arena: None,
     on_end: Callable[[Results], None] | None = None,
     openings: Openings = (),
-    first_number: int = 0,
 ) -> Results:
     """Play `games` games, with one player a seat. The players move one seat on from game to game.
 
     Every game that starts is played out: taking the first to finish would favour short ones. `openings` are used in
     turn, in place of the game's seeded ones. The players play each opening from every seat.
-
-    A game's number decides its seating. To split a match, give each part its own seed and `first_number`.
     """
     rng = np.random.default_rng(seed)
     rounds = []
     for first in range(0, games, GAMES_AT_ONCE):
         with (
             closing(make_game(min(GAMES_AT_ONCE, games - first))) as game,
-            closing((batch := Round(game, players, rng, first_number + first, openings)).arena),
+            closing((batch := Round(game, players, rng, first, openings)).arena),
         ):
             while batch.arena.running.any():
                 if len(ended := batch.arena.tick()) and on_end:

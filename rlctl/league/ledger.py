@@ -8,7 +8,6 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -137,15 +136,16 @@ class Ledger:
         player: Callable[[str], matches.PlayerMaker],
         on_tick: Callable[[Arena], None] = lambda arena: None,
     ) -> matches.Results:
-        players = [player(match.first), player(match.second)]
-        return matches.play(make_game, players, match.games, match.seed, on_tick, partial(self.record, match))
+        def record(ended: matches.Results) -> None:
+            stats = [game.astype(np.float32).tobytes() for game in ended.all_stats]
+            rows = zip(ended.numbers.tolist(), ended.outcomes.tolist(), ended.ticks.tolist(), stats, strict=True)
+            with self._writing():
+                self._db.executemany(
+                    "INSERT OR IGNORE INTO games VALUES (?, ?, ?, ?, ?)", [(match.id, *r) for r in rows]
+                )
 
-    def record(self, match: Match, ended: matches.Results) -> None:
-        """Store some games of `match`. One that is stored already is left as it is."""
-        stats = [game.astype(np.float32).tobytes() for game in ended.all_stats]
-        rows = zip(ended.numbers.tolist(), ended.outcomes.tolist(), ended.ticks.tolist(), stats, strict=True)
-        with self._writing():
-            self._db.executemany("INSERT OR IGNORE INTO games VALUES (?, ?, ?, ?, ?)", [(match.id, *r) for r in rows])
+        players = [player(match.first), player(match.second)]
+        return matches.play(make_game, players, match.games, match.seed, on_tick, record)
 
     def pairings(self) -> list[Pairing]:
         query = """
