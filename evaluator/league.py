@@ -1,112 +1,186 @@
-"""Evaluating a game with two seats: snapshots are rated on outcomes, and each policy's highest is kept."""
+"""Evaluating a game with two seats: snapshots are rated, and each policy's highest is kept."""
 
 import itertools
+import time
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from rlctl.league.ledger import Ledger, Match
-from rlctl.league.ratings import Rating
 from rlctl.matches import Results
 from rlctl.wire import control_pb2 as pb
 
-from .session import Overtaken, Session
+from .baseline import Baseline
+from .judge import MAX_GAMES_FACTOR, enough_games
+from .leaders import Ranking, is_outdated
+from .rounds import OnTick
+from .scoring import Scoring
+from .session import Overtaken
 
 LEADERS = 4  # A new snapshot meets two of the highest rated.
 
 
 class League:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, scoring: Scoring, baseline: Baseline) -> None:
+        self._scoring = scoring
+        self._session = session = scoring.session
+        self._baseline = baseline
         self._settings = session.plan.config.league
+        self._enough_games = enough_games(self._settings.games)
         self._rng = np.random.default_rng(session.fresh_seed())
         about = {"anchor": self._settings.anchor, "stats": session.plan.spec.stats}
         self._ledger = Ledger(session.member.run.ledger, about)
-        self._ratings: dict[str, Rating] = self._ledger.rate()
+        self._ranking = Ranking(self._ledger, self._enough_games)
+        self._start_competes = session.member.run.start_agent.exists()  # An untrained network never does.
+        self._tried: set[str] = set()  # In a slow game, a snapshot that has had its turn may still lack games.
 
     def work(self) -> None:
         """Rate one snapshot. If the evaluator has fallen behind, older ones go unrated."""
         self._finish_interrupted_matches()
-        if waiting := [entry for entry in self._newest() if entry.name not in self._ratings]:
-            self._rate(min(waiting, key=lambda entry: self._last_rated(entry.policy)))
+        if waiting := self._waiting():
+            entry = min(waiting, key=lambda entry: (entry.name not in self._kept, self._last_rated(entry.policy)))
+            for rival in self._qualify(entry):
+                self._play(entry.name, rival)
             self._keep_leaders()
 
     def finish(self) -> None:
-        """Rate the last snapshots. Then each policy's leader meets the others', for the cross-table."""
+        """Rate the last snapshots. If the game is quick, leaders then meet each other, for the cross-table."""
+        rounds = self._scoring.rounds
         with suppress(Overtaken):
+            pairs = []
+            while (waiting := self._waiting()) and self._scoring.has_time_for_enough(self._settings.games):
+                pairs += [(waiting[0].name, rival) for rival in self._qualify(waiting[0], self._enough_games)]
             self._finish_interrupted_matches()
-            for entry in self._newest():
-                if entry.name not in self._ratings:
-                    self._rate(entry)
-                    self._keep_leaders()
-            for first, second in itertools.combinations(self._leaders().values(), 2):
-                self._play(first, second)
-        # In a slow game, time may run out in the very match that shows the last snapshot to be the best.
-        self._ratings = self._ledger.rate()
+            for first, second in itertools.chain(pairs, self._pairs_of_leaders()):
+                if rounds.fit(self._settings.games, rounds.allowance / 2):
+                    self._play(first, second)
         self._keep_leaders()
 
     def close(self) -> None:
         self._ledger.close()
 
-    def _newest(self) -> list[pb.PoolEntry]:
-        return list({entry.policy: entry for entry in self._session.standing.pool}.values())
+    @property
+    def _kept(self) -> list[str]:
+        return list(self._session.standing.kept)
 
-    def _ranked(self) -> list[pb.PoolEntry]:
-        rated = [entry for entry in self._session.standing.pool if entry.name in self._ratings]
-        return sorted(rated, key=lambda entry: (-round(self._ratings[entry.name].elo, 3), -entry.seconds))
+    def _newest(self) -> dict[str, pb.PoolEntry]:
+        return {entry.policy: entry for entry in self._session.standing.pool}
 
-    def _leaders(self) -> dict[str, str]:
-        return {entry.policy: entry.name for entry in reversed(self._ranked())}
+    def _competes(self, entry: pb.PoolEntry) -> bool:
+        return bool(entry.steps) or self._start_competes or entry.name in self._kept
+
+    def _candidates(self) -> list[pb.PoolEntry]:
+        return self._ranking.candidates(list(filter(self._competes, self._session.standing.pool)), self._kept)
+
+    def _leaders(self) -> dict[str, pb.PoolEntry]:
+        """By policy, the highest rated first."""
+        leaders: dict[str, pb.PoolEntry] = {}
+        for entry in self._candidates():
+            leaders.setdefault(entry.policy, entry)
+        return leaders
+
+    def _pairs_of_leaders(self) -> Iterator[tuple[str, str]]:
+        """A generator, so that the leaders are those at the time of asking."""
+        yield from itertools.combinations([entry.name for entry in self._leaders().values()], 2)
+
+    def _unrated_agents(self) -> list[pb.PoolEntry]:
+        """The run's agents whose games were lost, or were stored without their returns."""
+        pool = self._session.standing.pool
+        return [entry for entry in pool if entry.name in self._kept and self._ranking.score(entry.name) is None]
+
+    def _waiting(self) -> list[pb.PoolEntry]:
+        starts = [entry for entry in self._session.standing.pool if self._start_competes and not entry.steps]
+        candidates = self._candidates()
+        return [
+            entry
+            for entry in (*self._unrated_agents(), *starts, *self._newest().values())
+            if entry.name not in self._tried
+            and (entry not in candidates if self._competes(entry) else entry.name not in self._ranking.ratings)
+        ]
 
     def _last_rated(self, policy: str) -> float:
-        return max((entry.seconds for entry in self._ranked() if entry.policy == policy), default=-1)
+        rated = (entry for entry in self._session.standing.pool if entry.name in self._ranking.ratings)
+        return max((entry.seconds for entry in rated if entry.policy == policy), default=-1)
 
-    def _rate(self, entry: pb.PoolEntry) -> None:
-        session = self._session
+    def _qualify(self, entry: pb.PoolEntry, fewest: int = 1) -> list[str]:
+        """Play the anchor, and the leader that it may replace. Returns the rivals that it has yet to meet."""
+        session, scoring = self._session, self._scoring
         self._ledger.enter(entry.name, entry.policy, entry.steps, entry.seconds)
-        # Its own policy's leader is always one of them, since that is whom it may replace.
-        own = [name for policy, name in self._leaders().items() if policy == entry.policy]
-        others = [leader.name for leader in self._ranked() if leader.name not in own][:LEADERS]
-        rivals = [*own, *self._rng.permutation(others).tolist()][:2]
-        results, snapshot = self._play(entry.name, self._settings.anchor), session.fetch(entry.name)
+        candidates = [other for other in self._candidates() if other.name != entry.name]
+        own = [other.name for other in candidates if other.policy == entry.policy][:1]
+        others = self._rng.permutation([other.name for other in candidates if other.name not in own][:LEADERS]).tolist()
+        results, snapshot = self._play(entry.name, self._settings.anchor, fewest), session.fetch(entry.name)
+        if not entry.steps:
+            self._baseline.results = results
         verdict = pb.Evaluation.NOTED
-        if session.target is not None and results.mean >= session.target:
-            verdict, results = session.judge(snapshot).verdict(np.inf, session.target)
-        session.report(verdict, snapshot, results)
-        for rival in rivals:
-            self._play(entry.name, rival)
+        if session.target is not None and results.mean >= session.target and self._competes(entry):
+            verdict, results = scoring.judge(snapshot).verdict(np.inf, session.target)
+        scoring.report(verdict, snapshot, results)
+        contends = self._competes(entry) and len(results) >= self._enough_games
+        if verdict == pb.Evaluation.TARGET_REACHED or not contends:
+            own = others = []
+        for leader in own:
+            self._play(entry.name, leader, self._enough_games)
+        self._tried.add(entry.name)
+        return others[: 2 - len(own)]
 
-    def _play(self, first: str, second: str) -> Results:
-        return self._play_out(
-            self._ledger.schedule(first, second, self._settings.games, int(self._rng.integers(2**62)))
-        )
+    def _play(self, first: str, second: str, fewest: int = 1) -> Results:
+        """Each round is one match in the ledger. A slow game gets fewer games, and one with noisy returns more."""
+        rounds, games = self._scoring.rounds, self._settings.games
 
-    def _play_out(self, match: Match) -> Results:
-        session, anchor = self._session, self._settings.anchor
-        with session.watched(match.games) as on_tick:
-            results = self._ledger.play(
-                match,
-                session.plan.make_game,
-                lambda name: session.maker(name if name == anchor else session.fetch(name)),
-                on_tick,
-            )
-        self._ratings = self._ledger.rate()
+        def play_round(count: int, on_tick: OnTick) -> Results:
+            match = self._ledger.schedule(first, second, count, int(self._rng.integers(2**62)))
+            return self._play_out(match, count, on_tick)
+
+        started = time.monotonic()
+        try:
+            results = rounds.play(play_round, games, started + rounds.allowance, fewest)
+            assert results
+            if self._ledger.returns_have_sizes():
+                deadline = started + self._scoring.doubt_seconds
+                while len(results) < MAX_GAMES_FACTOR * games and rounds.fit(games, deadline - time.monotonic()):
+                    results += rounds.play_one(play_round, games)
+        finally:
+            self._ranking = Ranking(self._ledger, self._enough_games)
         return results
 
+    def _play_out(self, match: Match, _count: int, on_tick: OnTick) -> Results:
+        session, anchor = self._session, self._settings.anchor
+        return self._ledger.play(
+            match,
+            session.plan.make_game,
+            lambda name: session.maker(name if name == anchor else session.fetch(name)),
+            on_tick,
+        )
+
     def _finish_interrupted_matches(self) -> None:
+        """Those that fit in one allowance of time."""
+        rounds = self._scoring.rounds
+        deadline = time.monotonic() + rounds.allowance
         present = {self._settings.anchor, *(entry.name for entry in self._session.standing.pool)}
         for match in self._ledger.unfinished():
-            if {match.first, match.second} <= present:
-                self._play_out(match)
+            if {match.first, match.second} <= present and rounds.fit(match.games, deadline - time.monotonic()):
+                rounds.play_one(partial(self._play_out, match), match.games)
+                self._ranking = Ranking(self._ledger, self._enough_games)
 
     def _keep_leaders(self) -> None:
-        against_anchor = {p.first: p for p in self._ledger.pairings() if p.second == self._settings.anchor}
-        leaders = pb.Leaders()
-        for entry in self._ranked():
-            if entry.policy not in (leader.policy for leader in leaders.leaders):
-                record = against_anchor[entry.name]
-                score = (record.wins - record.losses) / record.games
-                leaders.leaders.add(
-                    name=entry.name, policy=entry.policy, elo=self._ratings[entry.name].elo, score=score
-                )
-        self._session.member.call("KeepLeaders", leaders)
+        """An agent is replaced only by a snapshot that outranks it in the same fit, or by the newest weights."""
+        standing = self._session.standing
+        agents = [entry for entry in standing.pool if entry.name in self._kept]
+        compared = [*agents, *self._candidates()]
+        outdated = [
+            policy
+            for policy, newest in self._newest().items()
+            if is_outdated(max((entry.steps for entry in compared if entry.policy == policy), default=0), newest.steps)
+        ]
+        message = pb.Leaders(outdated=outdated if standing.finishing else [])
+        # During training an outdated agent stays, since its policy's newest snapshot may just be waiting its turn.
+        withheld = set(outdated) - (set() if standing.finishing else {entry.policy for entry in agents})
+        if not self._unrated_agents():
+            for policy, entry in self._leaders().items():
+                if policy not in withheld:
+                    elo, score = self._ranking.ratings[entry.name].elo, self._ranking.score(entry.name)
+                    message.leaders.add(name=entry.name, policy=policy, elo=elo, score=score)
+        self._session.member.call("KeepLeaders", message)

@@ -1,6 +1,5 @@
 """The evaluator: scores or rates snapshots as training goes, and the best of them once more at the end."""
 
-import math
 import time
 from contextlib import ExitStack, closing, suppress
 
@@ -13,12 +12,15 @@ from rlctl.wire.control_pb2_grpc import add_EvaluatorServicer_to_server
 from rlctl.wire.membership import Membership
 from rlctl.wire.registry import Target
 
+from .baseline import Baseline
 from .desk import Desk
 from .league import League
+from .scoring import Scoring
 from .session import Overtaken, Session
 from .solo import Solo
 
 SHORTEST_REST = 0.05
+STAGE_SHARE = 0.45
 RACING_SHARE = 0.4  # With a target score, every moment until it is noticed is lost.
 
 
@@ -32,7 +34,10 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
         service = pb.DESCRIPTOR.services_by_name["Evaluator"].full_name
         host.start(lambda: session.figures | desk.figures, metrics, service)
         stack.enter_context(closing(member.join(host.addresses)))
-        stack.callback((evaluator := League(session) if member.plan.spec.seats > 1 else Solo(session)).close)
+        scoring = Scoring(session)
+        baseline = Baseline(scoring)
+        evaluator = League(scoring, baseline) if member.plan.spec.seats > 1 else Solo(scoring, baseline)
+        stack.callback(evaluator.close)
         while member.staying and not session.refresh().finishing:
             if session.standing.target_reached:
                 time.sleep(0.01)  # The learner is saving.
@@ -44,19 +49,26 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
                 # Waiting for a core is not work. Counted as such, it would make a starved evaluator rest for minutes.
                 _rest(session, worked=min(time.monotonic() - started, 2 * (time.process_time() - spent)))
         if member.staying:
-            _finish(session, evaluator)
+            _finish(scoring, baseline, evaluator)
 
 
-def _finish(session: Session, evaluator: League | Solo) -> None:
-    """The last snapshots get half of the time that the learner waits, so that the final score has the rest."""
-    session.deadline = time.monotonic() + session.standing.finishing_seconds / 2
-    with suppress(Overtaken):
-        if not session.standing.target_reached:
-            evaluator.finish()
-    session.deadline = math.inf
+def _finish(scoring: Scoring, baseline: Baseline, evaluator: League | Solo) -> None:
+    """Of the time that the learner waits, the last snapshots get a stage at most, and so does the final score."""
+    session = scoring.session
+    stage_seconds = STAGE_SHARE * session.standing.finishing_seconds
+    if not session.standing.target_reached:
+        session.deadline = time.monotonic() + stage_seconds
+        evaluator.finish()
+    if scoring.rounds.shortest_seconds > stage_seconds:
+        return  # No game would end in time.
+    session.deadline = time.monotonic() + stage_seconds
     with suppress(Overtaken):
         best = session.fetch("best")
-        session.report(pb.Evaluation.FINAL, best, session.judge(best).final_score())
+        final = scoring.judge(best).final_score()
+        compared = None
+        with suppress(Overtaken):
+            compared = baseline.compare(best, final) if session.standing.updates else None
+        scoring.report(pb.Evaluation.FINAL, best, final, compared)
 
 
 def _rest(session: Session, worked: float) -> None:

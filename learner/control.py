@@ -93,14 +93,21 @@ class Control(LearnerServicer):
             target_reached=state.keeper.target_reached,
             finishing_seconds=state.finishing_seconds,
             pool=state.pool.entries if state.pool else [],
+            updates=state.updates,
+            kept=state.keeper.snapshots,
         )
 
     def GetSnapshot(self, request: pb.SnapshotName, context: Context) -> pb.Snapshot:
         state = self._state
         agent: bytes | None
         if request.name == "latest":
-            named = (policy for policy in state.policies if request.policy in ("", policy.name))
-            agent = next((policy.agent(state.seconds).to_bytes() for policy in named), None)
+            for policy in state.policies:
+                if request.policy in ("", policy.name):
+                    latest = policy.agent(state.seconds)
+                    return pb.Snapshot(name=request.name, agent=latest.to_bytes(), steps=latest.info.steps)
+            agent = None
+        elif request.name == "start":
+            agent = state.start.to_bytes()
         elif request.name == "best":
             agent = state.run.agent("best").read_bytes()
         else:
@@ -116,12 +123,15 @@ class Control(LearnerServicer):
         return pb.Nothing()
 
     def KeepLeaders(self, request: pb.Leaders, context: Context) -> pb.Nothing:
-        pool = self._state.pool
+        state, pool = self._state, self._state.pool
         with _refusing(context):
+            if request.outdated and state.finishing and not state.keeper.target_reached:
+                state.keeper.demote(request.outdated)
+                state.keep_latest()
             for rank, leader in enumerate(request.leaders):
                 _check_numbers(leader.elo, leader.score)
                 if agent := pool and pool.read(leader.name):
-                    self._state.keeper.keep_leader(leader, agent, highest=rank == 0)
+                    state.keeper.keep_leader(leader, agent, highest=rank == 0)
         return pb.Nothing()
 
     def _check(self, member: pb.Member) -> None:

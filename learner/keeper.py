@@ -1,7 +1,7 @@
 """The run's agents folder, kept as the evaluator's reports say. Used from gRPC's threads too."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from rlctl.storage.agent import AgentFile, AgentInfo
@@ -42,6 +42,12 @@ class Keeper:
             for name in {"best", *self._styles} - self._scored.keys():
                 agents.get(name, first).write(self._run.agent(name))
 
+    def demote(self, policies: Container[str]) -> None:
+        """Forget the scores of these policies' agents, so that `keep_latest` replaces them."""
+        with self._lock:
+            self._scored = {name: info for name, info in self._scored.items() if info.policy not in policies}
+            self.leaders = {policy: leader for policy, leader in self.leaders.items() if policy not in policies}
+
     def take(self, evaluation: pb.Evaluation) -> None:
         if evaluation.verdict == pb.Evaluation.FINAL:
             self.final = evaluation
@@ -50,7 +56,8 @@ class Keeper:
         # A resumed run can reach a low target with an agent that is clearly worse than the one it has.
         outdone = self.best_score is not None and self.best_score > evaluation.score + evaluation.ci95
         if evaluation.verdict != pb.Evaluation.NOTED and not outdone:
-            self._keep("best", agent, evaluation.score, None)
+            name = evaluation.snapshot.name
+            self._keep("best", agent, evaluation.score, name if self._run.snapshot(name).exists() else None)
         self.target_reached |= evaluation.verdict == pb.Evaluation.TARGET_REACHED
         self.score = evaluation.score
         if "wins" in evaluation.figures:

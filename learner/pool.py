@@ -1,5 +1,6 @@
 """The snapshot pool of a self-play league. Used from gRPC's threads too."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
@@ -48,7 +49,7 @@ class Pool:
         """An opponent for `policy`, which has just had these `results`."""
         with self._lock:
             present = {entry.name for entry in self.entries}
-            for result in (each for each in results if each.name in present and 0 <= each.points <= each.games):
+            for result in (each for each in results if each.name in present and math.isfinite(each.points)):
                 points, games = self._records[policy, result.name]
                 self._records[policy, result.name] = (
                     RECORD_DECAY * points + result.points,
@@ -63,6 +64,7 @@ class Pool:
         if self._settings.draw == "uniform":
             return 1
         points, games = self._records[policy, name]
+        points = min(max(points, 0), games)  # Where returns have sizes, a large margin is worth more than a point.
         return max((1 - (points + 0.5) / (games + 1)) ** 2, FEWEST_WEIGHT)
 
     def read(self, name: str) -> bytes | None:

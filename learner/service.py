@@ -7,7 +7,9 @@ from pathlib import Path
 
 import torch
 
+from rlctl import notes
 from rlctl.config.schema import Stop
+from rlctl.launch import outcome
 from rlctl.process import Chore, Interrupt, learner_threads
 from rlctl.storage.files import write_json
 from rlctl.storage.run import RunFolder
@@ -20,39 +22,49 @@ from rlctl.wire.registry import Entry, Target, registered
 from rlctl.wire.secret import secret_of_run
 from rlctl.wire.sockets import Dealer
 
+from .alerts import Alerts
 from .control import Control
 from .feed import Feed
 from .logbook import Logbook, figures
 from .state import RunState
 
 EVALUATOR_RESTART_SECONDS = 3.0
+ALERT_SECONDS = 0.25
 
 
-def serve(target: Target, interrupt: Interrupt, stop: Stop, listening: Listening, metrics: str | None = None) -> None:
+def serve(
+    target: Target,
+    interrupt: Interrupt,
+    stop: Stop,
+    listening: Listening,
+    metrics: str | None = None,
+    device: str | None = None,
+) -> None:
     run = RunFolder.open(Path(target.folder or ""))
     with ExitStack() as stack:
         secret = secret_of_run(run.secret_file, listening.open)
         host = stack.enter_context(closing(Host("learner", run, secret, listening)))
         torch.set_num_threads(run.plan().config.learner.threads or learner_threads())
         torch.set_flush_denormal(True)  # Adam's moments decay into denormals, which are very slow.
-        state = RunState(run, stop)
+        state = RunState(run, stop, device)
+        alerts = Alerts(state)
         state.save()  # Counts this start, so that no later learner hands out the same seeds.
-        run.result.unlink(missing_ok=True)
         itself = this_process("learner")
         add_LearnerServicer_to_server(Control(state, itself, listening), host.grpc)
         host.start(lambda: figures(state), metrics, pb.DESCRIPTOR.services_by_name["Learner"].full_name)
         itself.addresses.update(host.addresses)
         stack.enter_context(registered(Entry(str(run.path), host.addresses["grpc"], os.getpid(), secret)))
         feed = Feed(state, stack.enter_context(closing(Dealer(host.access))))
-        reason = _train(state, feed, stack.enter_context(closing(Logbook(state))), interrupt)
+        reason = _train(state, feed, stack.enter_context(closing(Logbook(state))), alerts, interrupt)
         _await_others(state, interrupt)
-        _write_result(state, "interrupt" if interrupt.received and not state.keeper.final else reason)
+        _write_result(state, alerts, "interrupt" if interrupt.received and not state.keeper.final else reason)
 
 
-def _train(state: RunState, feed: Feed, logbook: Logbook, interrupt: Interrupt) -> str:
+def _train(state: RunState, feed: Feed, logbook: Logbook, alerts: Alerts, interrupt: Interrupt) -> str:
     config = state.plan.config
     chores = [
         Chore(config.learner.checkpoint_seconds, state.save),
+        Chore(ALERT_SECONDS, alerts.check),
         # Their intervals grow with the run, so that logs and stored games grow only with its logarithm.
         Chore(lambda: max(1, state.seconds / 1000), logbook.write),
         Chore(lambda: max(config.league.snapshot_seconds, state.seconds / 100), state.add_snapshots),
@@ -78,8 +90,10 @@ def _await_others(state: RunState, interrupt: Interrupt) -> None:
         time.sleep(0.01)
 
 
-def _write_result(state: RunState, reason: str) -> None:
+def _write_result(state: RunState, alerts: Alerts, reason: str) -> None:
     final = state.keeper.final
+    baseline = final.baseline if final and final.HasField("baseline") else None
+    improved = baseline.improved if baseline and baseline.HasField("improved") else None
     result = {
         "run": str(state.run.path),
         "agent": str(state.run.agent("best")),
@@ -87,11 +101,20 @@ def _write_result(state: RunState, reason: str) -> None:
         "updates": state.updates,
         "seconds": state.seconds,
         "stop": state.stop.flags,
+        "started": state.stop.started,
         "stopped_by": reason,
         "score": final.score if final else None,
         "ci95": final.ci95 if final else None,
         "games": final.games if final else 0,
         "against_anchor": dict(final.figures) if final else {},
+        "improved": improved if state.updates else False,
+        "baseline": baseline and {"score": baseline.score, "ci95": baseline.ci95, "games": baseline.games},
+        "rewarded": alerts.rewarded,
         "missed_ticks": int(state.roster.counts["missed_ticks"]),
     }
-    write_json(state.run.result, result)
+    warnings = outcome.warnings(result)
+    for warning in warnings:
+        notes.warn(warning)
+    if alerts.ledger_lost:
+        warnings.append(outcome.lost_ledger(state.run.ledger))
+    write_json(state.run.result, result | {"warnings": warnings})

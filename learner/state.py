@@ -5,8 +5,8 @@ import time
 import numpy as np
 import torch
 
-from rlctl.algorithms.trainer import choose_device
 from rlctl.config.schema import Stop
+from rlctl.devices import choose_device, on_device
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import RunFolder
 
@@ -18,15 +18,16 @@ from .roster import Roster
 
 
 class RunState:
-    def __init__(self, run: RunFolder, stop: Stop) -> None:
+    def __init__(self, run: RunFolder, stop: Stop, device: str | None = None) -> None:
         self.run = run
         self.stop = stop
-        self.plan = run.plan()
+        self.plan = on_device(run.plan(), device)
         config = self.plan.config
         self.device = choose_device(config.device)
         torch.manual_seed(config.seed)
         start = AgentFile.read(run.start_agent) if run.start_agent.exists() else None
         self.policies = [Policy(name, self.plan, self.device, start) for name in config.policies]
+        self.start = self.policies[0].agent(0)  # The seed makes it the same after a restart.
         restored = checkpoint.restore(run, self.policies)
         self._earlier_seconds, self._starts = restored[0], restored[1] + 1
         self.roster = Roster(config.seed, self._starts)
@@ -78,9 +79,15 @@ class RunState:
 
     def save(self) -> None:
         checkpoint.save(self.run, self.policies, self.seconds, self._starts)
+        self.keep_latest()
+
+    def keep_latest(self) -> None:
         self.keeper.keep_latest({policy.name: policy.agent(self.seconds) for policy in self.policies})
 
     def add_snapshots(self) -> None:
+        """Only a policy's first snapshot is untrained, and it is told from the rest by having no steps."""
         if self.pool:
+            present = {entry.policy for entry in self.pool.entries}
             for policy in self.policies:
-                self.pool.add(policy.name, policy.agent(self.seconds), protected=self.keeper.snapshots)
+                if policy.trainer.updates or policy.name not in present:
+                    self.pool.add(policy.name, policy.agent(self.seconds), protected=self.keeper.snapshots)

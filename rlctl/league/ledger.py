@@ -1,7 +1,8 @@
 """Games and ratings, in SQLite.
 
 A match is written down with its seed before it is played, and each game as it ends. An interrupted match is played
-again from that seed, and a game's number is its key, so no finished game is lost and none counts twice.
+again from that seed, and a game's number is its key, so no finished game is lost and none counts twice. A match
+counts toward ratings only once it is finished, since the games that end first are not a fair sample.
 """
 
 import json
@@ -17,25 +18,10 @@ from rlctl import matches
 from rlctl.arena import Arena
 from rlctl.arrays import Array
 from rlctl.errors import RlctlError
-from rlctl.league.ratings import Pairing, Rating, fit
+from rlctl.league.ledger_file import open_to_read, open_to_write
+from rlctl.league.ratings import Pairing, Rating, Returns, fit, points_by_margin
 
-VERSION = 1
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE about (data TEXT NOT NULL);  -- JSON: the anchor, the names of the game's stats, and the terms of play.
-CREATE TABLE players (name TEXT PRIMARY KEY, policy TEXT, steps INTEGER, seconds REAL, elo REAL, ci95 REAL);
-CREATE TABLE matches (id INTEGER PRIMARY KEY, first TEXT NOT NULL, second TEXT NOT NULL, games INTEGER, seed INTEGER);
-CREATE TABLE games (
-    match INTEGER REFERENCES matches,
-    number INTEGER,  -- The first player has seat number % 2.
-    outcome INTEGER,  -- The first player's: 1, 0 or -1.
-    ticks INTEGER,
-    stats BLOB,  -- float32, [2 players, stats].
-    PRIMARY KEY (match, number)
-);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+SIZE_TOLERANCE = 1e-4  # Margins that differ by less than this share are one size: scores are sums of float32 rewards.
 
 
 class Match(NamedTuple):
@@ -55,12 +41,6 @@ class Standing(NamedTuple):
     ci95: float
 
 
-def open_to_read(path: Path) -> sqlite3.Connection:
-    """With no write-ahead log the file is complete, and `immutable` keeps SQLite from creating one beside it."""
-    access = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
-    return sqlite3.connect(f"{path.as_uri()}?{access}", uri=True, timeout=30)
-
-
 def _standings(db: sqlite3.Connection) -> list[Standing]:
     return [Standing(*row) for row in db.execute("SELECT * FROM players WHERE elo NOT NULL ORDER BY elo DESC")]
 
@@ -74,18 +54,17 @@ def peek_standings(path: Path) -> list[Standing]:
         return []
 
 
+def _finished(table: str) -> str:
+    """An SQL condition on a match: each of its games has a row in `table`."""
+    return f"id IN (SELECT id FROM matches WHERE games <= (SELECT count(*) FROM {table} WHERE match = id))"
+
+
 class Ledger:
     def __init__(self, path: Path | None, about: Mapping[str, Any] | None = None) -> None:
         """`about` is for a new ledger. With no `path`, nothing is stored."""
         self._path = path
         try:
-            self._db = sqlite3.connect(path or ":memory:", timeout=30)
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version == 0:
-                self._db.executescript(SCHEMA)
-            elif version != VERSION:
-                raise RlctlError(f"{path} has format version {version}, and this rlctl reads {VERSION}: upgrade it")
+            self._db = open_to_write(path)
             if about:
                 with self._writing():
                     insert = "INSERT INTO about SELECT ? WHERE NOT EXISTS (SELECT * FROM about)"
@@ -126,8 +105,9 @@ class Ledger:
         return Match(number or 0, *row)
 
     def unfinished(self) -> list[Match]:
-        query = "SELECT * FROM matches WHERE games > (SELECT count(*) FROM games WHERE match = id) ORDER BY id"
-        return [Match(*row) for row in self._db.execute(query)]
+        """Where returns have sizes, these include the matches that an older rlctl stored without their returns."""
+        query = f"SELECT * FROM matches WHERE NOT {_finished('returns' if self.returns_have_sizes() else 'games')}"
+        return [Match(*row) for row in self._db.execute(f"{query} ORDER BY id")]
 
     def play(
         self,
@@ -137,26 +117,46 @@ class Ledger:
         on_tick: Callable[[Arena], None] = lambda arena: None,
     ) -> matches.Results:
         def record(ended: matches.Results) -> None:
+            keys = [(match.id, number) for number in ended.numbers.tolist()]
             stats = [game.astype(np.float32).tobytes() for game in ended.all_stats]
-            rows = zip(ended.numbers.tolist(), ended.outcomes.tolist(), ended.ticks.tolist(), stats, strict=True)
+            games = zip(keys, ended.outcomes.tolist(), ended.ticks.tolist(), stats, strict=True)
+            returns = zip(keys, ended.all_scores.tolist(), strict=True)
             with self._writing():
-                self._db.executemany(
-                    "INSERT OR IGNORE INTO games VALUES (?, ?, ?, ?, ?)", [(match.id, *r) for r in rows]
-                )
+                insert = "INSERT OR IGNORE INTO games VALUES (?, ?, ?, ?, ?)"
+                self._db.executemany(insert, [(*key, *values) for key, *values in games])
+                insert = "INSERT OR IGNORE INTO returns VALUES (?, ?, ?, ?)"
+                self._db.executemany(insert, [(*key, *values) for key, values in returns])
 
         players = [player(match.first), player(match.second)]
         return matches.play(make_game, players, match.games, match.seed, on_tick, record)
 
-    def pairings(self) -> list[Pairing]:
-        query = """
+    def pairings(self, finished_only: bool = False) -> list[Pairing]:
+        query = f"""
             SELECT first, second, sum(outcome > 0), sum(outcome = 0), sum(outcome < 0)
-            FROM matches JOIN games ON match = id GROUP BY first, second ORDER BY min(id)
+            FROM matches JOIN games ON match = id WHERE {_finished("games") if finished_only else "TRUE"}
+            GROUP BY first, second ORDER BY min(id)
         """
         return [Pairing(*row) for row in self._db.execute(query)]
 
+    def returns(self) -> list[Returns]:
+        """Of finished matches."""
+        query = f"""
+            SELECT first, second, count(*), avg(first_return), avg(second_return), avg(nullif(margin * margin, 0))
+            FROM matches JOIN (SELECT *, first_return - second_return AS margin FROM returns) ON match = id
+            WHERE {_finished("returns")} GROUP BY first, second ORDER BY min(id)
+        """
+        return [Returns(*row) for row in self._db.execute(query)]
+
+    def returns_have_sizes(self) -> bool:
+        """Whether some games were won by more than others. If none were, the game is one of win, draw and loss."""
+        query = "SELECT min(size), max(size) FROM (SELECT abs(first_return - second_return) AS size FROM returns)"
+        smallest, largest = self._db.execute(f"{query} WHERE size > 0").fetchone()
+        return bool(largest and largest - smallest > SIZE_TOLERANCE * largest)
+
     def rate(self) -> dict[str, Rating]:
-        """Fit ratings to all games so far, and store them."""
-        ratings = fit(self.pairings(), self.about["anchor"])
+        """Fit ratings to all finished matches, and store them."""
+        results = points_by_margin(self.returns()) if self.returns_have_sizes() else self.pairings(finished_only=True)
+        ratings = fit(results, self.about["anchor"])
         with self._writing():
             rows = [(*rating, name) for name, rating in ratings.items()]
             self._db.executemany("UPDATE players SET elo = ?, ci95 = ? WHERE name = ?", rows)

@@ -1,8 +1,8 @@
 """Bradley-Terry ratings on the Elo scale, fitted to all games at once, so that their order does not matter."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +30,44 @@ class Pairing(NamedTuple):
         return self.wins + self.draws / 2
 
 
+class Returns(NamedTuple):
+    """A pairing's final scores. A game's margin is the first player's return less the second's."""
+
+    first: str
+    second: str
+    games: int
+    first_mean: float
+    second_mean: float
+    mean_squared_margin: float | None  # Over the games that were not drawn; None if all were.
+
+
+class Points(NamedTuple):
+    first: str
+    second: str
+    games: int
+    points: float  # The first player's, from 0 to `games`.
+
+
 class Rating(NamedTuple):
     elo: float
     ci95: float  # Half the interval's width, relative to the anchor.
 
 
-def fit(pairings: Iterable[Pairing], anchor: str) -> dict[str, Rating]:
+def points_by_margin(pairings: Sequence[Returns]) -> list[Points]:
+    """Points that are linear in the margin, so that one large win makes up for many small losses.
+
+    A whole point is a win by the largest root-mean-square margin of any pairing. That keeps every pairing's points
+    between none and all, and gives 1, 0.5 and 0 where all wins are of one size.
+    """
+    unit = math.sqrt(max((p.mean_squared_margin or 0 for p in pairings), default=0)) or 1
+    return [
+        Points(p.first, p.second, p.games, p.games * (1 + (p.first_mean - p.second_mean) / unit) / 2) for p in pairings
+    ]
+
+
+def fit(results: Iterable[Pairing | Points], anchor: str) -> dict[str, Rating]:
     """The anchor is rated 0, and a draw is half a win. Intervals come from the likelihood's curvature."""
-    pairings = [pairing for pairing in pairings if pairing.first != pairing.second]
+    pairings = [pairing for pairing in results if pairing.first != pairing.second]
     names = [anchor, *sorted({name for p in pairings for name in (p.first, p.second)} - {anchor})]
     places = {name: place for place, name in enumerate(names)}
     first, second = np.array([(places[p.first], places[p.second]) for p in pairings], np.int64).reshape(-1, 2).T
@@ -87,3 +117,20 @@ def win_rates(pairings: Iterable[Pairing]) -> dict[tuple[str, str], float]:
         points[pairing.first, pairing.second] += pairing.points
         points[pairing.second, pairing.first] += pairing.games - pairing.points
     return {(one, other): won / (won + points[other, one]) for (one, other), won in points.items()}
+
+
+def mean_returns(pairings: Sequence[Returns]) -> dict[tuple[str, str], float]:
+    """Each player's mean return against each that it has met."""
+    totals: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for pairing in pairings:
+        totals[pairing.first, pairing.second] += pairing.games * pairing.first_mean
+        totals[pairing.second, pairing.first] += pairing.games * pairing.second_mean
+    games = games_between(pairings)
+    return {pair: total / games[frozenset(pair)] for pair, total in totals.items()}
+
+
+def games_between(pairings: Iterable[Pairing | Returns]) -> Counter[frozenset[str]]:
+    games: Counter[frozenset[str]] = Counter()
+    for pairing in pairings:
+        games[frozenset((pairing.first, pairing.second))] += pairing.games
+    return games

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from rlctl.arrays import Array
 from rlctl.errors import RlctlError
-from rlctl.league.ledger import Ledger, Standing, open_to_read
-from rlctl.league.ratings import win_rates
-from rlctl.storage.run import RunFolder
+from rlctl.league import ledger_file
+from rlctl.league.ledger import Ledger, Standing
+from rlctl.league.ratings import games_between, mean_returns, win_rates
+from rlctl.storage.run import AGENT, RunFolder
 
 
 class Profile(NamedTuple):
@@ -26,9 +27,10 @@ class Profile(NamedTuple):
 class League:
     anchor: str
     snapshots: dict[str, list[Standing]]  # By style, oldest first.
-    profiles: dict[str, Profile]  # By style, of its highest rated snapshot; the highest first.
+    profiles: dict[str, Profile]  # By style, of its leader; the highest rated first.
     shares: dict[tuple[str, str], float]  # Of the points, for the first of two players who have met.
     games: Counter[frozenset[str]]
+    returns: dict[tuple[str, str], float] | None  # The first player's mean, where returns have sizes.
 
 
 def read_league(run: RunFolder) -> League | None:
@@ -36,6 +38,7 @@ def read_league(run: RunFolder) -> League | None:
     path = run.ledger
     if not path.exists():
         return None
+    ledger_file.check(path)
     # Opening a ledger may write to it, and a live one changes between queries. A copy has neither fault.
     with TemporaryDirectory() as folder:
         _copy(path, copy := Path(folder, path.name))
@@ -48,7 +51,7 @@ def read_league(run: RunFolder) -> League | None:
 
 def _copy(path: Path, copy: Path) -> None:
     try:
-        with closing(open_to_read(path)) as source, closing(sqlite3.connect(copy)) as target:
+        with closing(ledger_file.open_to_read(path)) as source, closing(sqlite3.connect(copy)) as target:
             source.backup(target)
     except sqlite3.DatabaseError as error:
         raise RlctlError(f"cannot read {path}: {error}") from None
@@ -62,15 +65,24 @@ def _league(ledger: Ledger, run: RunFolder) -> League | None:
     if not ranked:
         return None
     anchor, pairings = ledger.about["anchor"], ledger.pairings()
-    games: Counter[frozenset[str]] = Counter()
-    for pairing in pairings:
-        games[frozenset((pairing.first, pairing.second))] += pairing.games
+    returns = ledger.returns() if ledger.returns_have_sizes() else None
+    games = games_between(pairings if returns is None else returns)
+    leaders = sorted((_leader(own, run) for own in ranked.values()), key=lambda leader: -leader.elo)
     profiles = {}
-    for style, own in ranked.items():
-        # One that has left the pool may rate higher after a refit, but is not the style's agent.
-        leader = next((standing for standing in own if run.snapshot(standing.name).exists()), own[0])
+    for leader in leaders:
         against = anchor if games[frozenset((leader.name, anchor))] else None
         stats = ledger.profile(leader.name, against)
-        profiles[style] = Profile(leader, against, stats.pop("ticks"), stats)
+        profiles[str(leader.policy)] = Profile(leader, against, stats.pop("ticks"), stats)
     snapshots = {style: sorted(own, key=lambda standing: standing.seconds or 0) for style, own in ranked.items()}
-    return League(anchor, snapshots, profiles, win_rates(pairings), games)
+    means = None if returns is None else mean_returns(returns)
+    return League(anchor, snapshots, profiles, win_rates(pairings), games, means)
+
+
+def _leader(ranked: list[Standing], run: RunFolder) -> Standing:
+    """The snapshot that is the style's agent, or else its highest rated one, from the pool if there is one.
+
+    A snapshot may rate higher than the agent and still not be it: it is untrained, or has had too few games.
+    """
+    files = (run.agent(str(ranked[0].policy)), run.agent("best"))
+    kept = next((AGENT.peek(path).get("snapshot") for path in files if path.exists()), None)
+    return min(ranked, key=lambda standing: (standing.name != kept, not run.snapshot(standing.name).exists()))

@@ -12,6 +12,9 @@ from rlctl.report.league import League
 from rlctl.report.markup import DASH, Html, estimate, join, note, table, tag, with_aside
 from rlctl.report.runs import Run
 
+SHARES = "A cell has the row's share of the points against the column, with a draw as half a win."
+RETURNS = "A cell has the row's mean return against the column. Ratings weigh each game by its margin."
+
 
 def league_section(run: Run, colours: Mapping[str, str]) -> Html:
     heading, league = tag("h2", f"League: {run.name}"), run.league
@@ -24,12 +27,12 @@ def league_section(run: Run, colours: Mapping[str, str]) -> Html:
             _ratings(league, own),
             tag("h3", "Cross-table"),
             note(
-                "Each style's highest rated snapshot, and the anchor. A cell has the row's share of the points "
-                "against the column, with a draw as half a win. A dash marks two that have not met."
+                f"Each style's leading snapshot, and the anchor. {SHARES if league.returns is None else RETURNS} "
+                "A dash marks two that have not met."
             ),
             _cross_table(league),
             tag("h3", "Style profiles"),
-            note("Means per game of each style's highest rated snapshot, from the games that its column names."),
+            note("Means per game of each style's leading snapshot, from the games that its column names."),
             _profiles(league, run.plan.spec.tick_seconds),
             *_stat_charts(league, own),
         ]
@@ -56,9 +59,11 @@ def _cross_table(league: League) -> Html:
 def _meeting(league: League, name: str, other: str) -> str:
     if name == other:
         return ""
-    if (share := league.shares.get((name, other))) is None:
+    if not (games := league.games[frozenset((name, other))]):
         return DASH
-    games = league.games[frozenset((name, other))]
+    if league.returns is not None:
+        return with_aside(f"{league.returns[name, other]:+.3g}", f"in {games:,} games")
+    share = league.shares[name, other]
     shade = f"rgba({'0, 114, 178' if share > 0.5 else '213, 94, 0'}, {abs(share - 0.5) * 0.6:.2f})"
     return tag("span", with_aside(f"{share:.0%}", f"in {games:,} games"), class_="share", style=f"background: {shade}")
 

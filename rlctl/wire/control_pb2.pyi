@@ -137,7 +137,7 @@ class Status(_message.Message):
     def __init__(self, folder: _Optional[str] = ..., game: _Optional[str] = ..., algo: _Optional[str] = ..., device: _Optional[str] = ..., finishing: bool = ..., steps: _Optional[int] = ..., updates: _Optional[int] = ..., replay_size: _Optional[int] = ..., seconds: _Optional[float] = ..., score: _Optional[float] = ..., best_score: _Optional[float] = ..., services: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., ratings: _Optional[_Mapping[str, float]] = ..., missed_ticks: _Optional[int] = ...) -> None: ...
 
 class Standing(_message.Message):
-    __slots__ = ("finishing", "steps", "seconds", "best_score", "target_score", "target_reached", "pool", "finishing_seconds")
+    __slots__ = ("finishing", "steps", "seconds", "best_score", "target_score", "target_reached", "pool", "finishing_seconds", "updates", "kept")
     FINISHING_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -146,6 +146,8 @@ class Standing(_message.Message):
     TARGET_REACHED_FIELD_NUMBER: _ClassVar[int]
     POOL_FIELD_NUMBER: _ClassVar[int]
     FINISHING_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    UPDATES_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
     finishing: bool
     steps: int
     seconds: float
@@ -154,7 +156,9 @@ class Standing(_message.Message):
     target_reached: bool
     pool: _containers.RepeatedCompositeFieldContainer[PoolEntry]
     finishing_seconds: float
-    def __init__(self, finishing: bool = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ..., pool: _Optional[_Iterable[_Union[PoolEntry, _Mapping]]] = ..., finishing_seconds: _Optional[float] = ...) -> None: ...
+    updates: int
+    kept: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, finishing: bool = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ..., pool: _Optional[_Iterable[_Union[PoolEntry, _Mapping]]] = ..., finishing_seconds: _Optional[float] = ..., updates: _Optional[int] = ..., kept: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PoolEntry(_message.Message):
     __slots__ = ("name", "policy", "steps", "seconds")
@@ -177,15 +181,17 @@ class SnapshotName(_message.Message):
     def __init__(self, name: _Optional[str] = ..., policy: _Optional[str] = ...) -> None: ...
 
 class Snapshot(_message.Message):
-    __slots__ = ("name", "agent")
+    __slots__ = ("name", "agent", "steps")
     NAME_FIELD_NUMBER: _ClassVar[int]
     AGENT_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     name: str
     agent: bytes
-    def __init__(self, name: _Optional[str] = ..., agent: _Optional[bytes] = ...) -> None: ...
+    steps: int
+    def __init__(self, name: _Optional[str] = ..., agent: _Optional[bytes] = ..., steps: _Optional[int] = ...) -> None: ...
 
 class Evaluation(_message.Message):
-    __slots__ = ("verdict", "snapshot", "score", "ci95", "games", "figures")
+    __slots__ = ("verdict", "snapshot", "score", "ci95", "games", "figures", "baseline")
     class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         NOTED: _ClassVar[Evaluation.Verdict]
@@ -209,16 +215,30 @@ class Evaluation(_message.Message):
     CI95_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
     FIGURES_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
     verdict: Evaluation.Verdict
     snapshot: Snapshot
     score: float
     ci95: float
     games: int
     figures: _containers.ScalarMap[str, float]
-    def __init__(self, verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., figures: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    baseline: Baseline
+    def __init__(self, verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., figures: _Optional[_Mapping[str, float]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ...) -> None: ...
+
+class Baseline(_message.Message):
+    __slots__ = ("score", "ci95", "games", "improved")
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    CI95_FIELD_NUMBER: _ClassVar[int]
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    IMPROVED_FIELD_NUMBER: _ClassVar[int]
+    score: float
+    ci95: float
+    games: int
+    improved: bool
+    def __init__(self, score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., improved: bool = ...) -> None: ...
 
 class Leaders(_message.Message):
-    __slots__ = ("leaders",)
+    __slots__ = ("leaders", "outdated")
     class Leader(_message.Message):
         __slots__ = ("name", "policy", "elo", "score")
         NAME_FIELD_NUMBER: _ClassVar[int]
@@ -231,8 +251,10 @@ class Leaders(_message.Message):
         score: float
         def __init__(self, name: _Optional[str] = ..., policy: _Optional[str] = ..., elo: _Optional[float] = ..., score: _Optional[float] = ...) -> None: ...
     LEADERS_FIELD_NUMBER: _ClassVar[int]
+    OUTDATED_FIELD_NUMBER: _ClassVar[int]
     leaders: _containers.RepeatedCompositeFieldContainer[Leaders.Leader]
-    def __init__(self, leaders: _Optional[_Iterable[_Union[Leaders.Leader, _Mapping]]] = ...) -> None: ...
+    outdated: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, leaders: _Optional[_Iterable[_Union[Leaders.Leader, _Mapping]]] = ..., outdated: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class OpponentRequest(_message.Message):
     __slots__ = ("policy", "results")

@@ -1,0 +1,53 @@
+"""Which snapshots of a league have had enough games to be agents, and their order."""
+
+from collections.abc import Iterable, Sequence
+
+from rlctl.league.ledger import Ledger
+from rlctl.league.ratings import games_between, mean_returns
+from rlctl.wire import control_pb2 as pb
+
+
+def is_outdated(compared_steps: int, steps: int) -> bool:
+    """Whether evaluation has fallen so far behind that the newest weights are a better bet than what it picked."""
+    return compared_steps < steps / 2
+
+
+class Ranking:
+    """The ratings as they stand, from finished matches alone."""
+
+    def __init__(self, ledger: Ledger, enough_games: int) -> None:
+        self.ratings = ledger.rate()
+        self._anchor = ledger.about["anchor"]
+        self._enough_games = enough_games
+        returns = ledger.returns()
+        self._games = games_between(returns)
+        self._means = mean_returns(returns)
+
+    def score(self, name: str) -> float | None:
+        """The mean return against the anchor, which is what the run's `score` measures too."""
+        return self._means.get((name, self._anchor))
+
+    def candidates(self, entries: Sequence[pb.PoolEntry], kept: Iterable[str]) -> list[pb.PoolEntry]:
+        """Of `entries`, oldest first: those that may be agents, the highest rated first.
+
+        A snapshot needs enough games against the anchor, and against another of its policy if there is one to replace.
+        Those that are `kept` as agents have had theirs.
+        """
+        found = [entry for entry in entries if entry.name in kept and self.score(entry.name) is not None]
+        for entry in entries:
+            if entry in found or self._games[frozenset((entry.name, self._anchor))] < self._enough_games:
+                continue
+            if self._has_met_its_policy(entry) or all(other.policy != entry.policy for other in found):
+                found.append(entry)
+        return sorted(found, key=self._merit, reverse=True)
+
+    def _has_met_its_policy(self, entry: pb.PoolEntry) -> bool:
+        return any(
+            games >= self._enough_games and all(name.rpartition("-")[0] == entry.policy for name in pair)
+            for pair, games in self._games.items()
+            if entry.name in pair
+        )
+
+    def _merit(self, entry: pb.PoolEntry) -> tuple[float, float, float]:
+        """Where both seats are paid alike, every game is a draw, and the score decides."""
+        return round(self.ratings[entry.name].elo, 3), self.score(entry.name) or 0, entry.seconds

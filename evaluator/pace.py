@@ -1,0 +1,39 @@
+"""Predicting how long a round of games will take, from the rounds before it."""
+
+import math
+
+import numpy as np
+
+
+class Pace:
+    """A round is measured in *batches*: groups of games that are played side by side, in the time of one.
+
+    A tick's time may grow in proportion to the batches, or hardly at all, as in a vectorized game. So it is
+    interpolated between the sizes that have been measured, and taken to be proportional beyond them.
+    """
+
+    def __init__(self) -> None:
+        self._tick_seconds: dict[int, float] = {}  # By the number of batches.
+        self._ticks = 0  # Of the last round's longest game.
+
+    def record(self, batches: int, ticks: int, seconds: float, finished: bool) -> None:
+        """A round that was cut short shows only that games last at least so many ticks."""
+        self._ticks = ticks if finished else max(self._ticks, ticks)
+        measured = seconds / ticks
+        for other, earlier in self._tick_seconds.items():
+            # The newest measurement bounds the others, which may date from a busier machine or from compiling.
+            low, high = sorted((measured, measured * other / batches))
+            self._tick_seconds[other] = min(max(earlier, low), high)
+        self._tick_seconds[batches] = measured
+
+    def seconds(self, batches: int) -> float:
+        """Before any measurement, one batch is taken to be quick and more to be endless."""
+        if not self._tick_seconds:
+            return 0 if batches <= 1 else math.inf
+        sizes = sorted(self._tick_seconds)
+        tick_seconds = np.interp(batches, sizes, [self._tick_seconds[size] for size in sizes])
+        return float(self._ticks * tick_seconds * max(batches / sizes[-1], 1))
+
+    @property
+    def measured(self) -> bool:
+        return bool(self._tick_seconds)
