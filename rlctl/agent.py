@@ -30,6 +30,8 @@ class Agent:
             acting=np.ones((1, len(spec.heads)), np.bool_),
         )
         self._actions = Actions(spec)
+        # A built-in game's search reads the legal moves from the board.
+        self._needs_mask = spec.masked and not (games.built_in(spec.name) and file.info.algo["name"] == "search")
         self._space = spec.observation_space or {"kind": "numbers"}
         parts = (spaces.seat_part(self._space, seat)[1].get("parts", ()) for seat in range(spec.seats))
         self._holds_mask = [[part.get("key") for part in own] == ["action_mask", "observation"] for own in parts]
@@ -39,7 +41,7 @@ class Agent:
         """Call at the start of each game. `seat` is needed only if it was shown one that observations do not tell."""
         if seat not in (None, *range(self.spec.seats)):
             raise RlctlError(f"{self.spec.name} has no seat {seat!r}; they are numbered from 0")
-        self._seats = list(range(self.spec.seats)) if seat is None and self._space["kind"] == "by seat" else [seat or 0]
+        self._seats = list(range(self.spec.seats)) if seat is None and self.spec.shows_seat else [seat or 0]
         self._player.reset(self._view.slots, draw_seeds(np.random.default_rng(seed), 1))
 
     def act(self, observation: Any, mask: Any = None, pending: Any = None) -> int | Array:
@@ -50,6 +52,11 @@ class Agent:
         view, actions = self._view, self._actions
         if mask is None:
             mask = spaces.mask_in(observation)
+        if mask is None and self._needs_mask:
+            raise RlctlError(
+                f"this agent trained with the action mask of {self.spec.name}, and needs it to move legally: "
+                'call act(observation, mask=...), with info["action_mask"] or env.action_masks()'
+            )
         if isinstance(observation, dict) and not self.spec.observation_space:  # As `make_env` gives a board.
             observation = observation.get("observation")
         view.pending = None if pending is None or not self.spec.tick_seconds else self._checked(pending)

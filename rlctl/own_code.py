@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from rlctl import own_files
 from rlctl.errors import RlctlError, suggest
 
 Digests = dict[str, str]  # By each file's path from its source's folder.
@@ -54,7 +55,7 @@ def load(name: str) -> Callable[..., Any]:
 @functools.cache
 def _run_file(source: str) -> ModuleType:
     path = _moved.get(source, Path(source))
-    spec = importlib.util.spec_from_file_location(f"rlctl_game_{path.stem}", path)
+    spec = importlib.util.spec_from_file_location(f"{own_files.__name__}.{path.stem}", path)
     if not path.is_file() or not spec or not spec.loader:
         raise RlctlError(f"{source} is not a file")
     sys.path.append(str(path.parent))

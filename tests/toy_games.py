@@ -1,5 +1,6 @@
 """Tiny Gymnasium games whose right answers are known. Runs name them as `toy_games.py:CLASS`."""
 
+import multiprocessing
 import os
 import signal
 import time
@@ -104,7 +105,8 @@ class Faulty(Counting):
         self.fault, self.marker = fault, marker
 
     def step(self, action):
-        if not (self.marker and Path(self.marker).exists()):
+        spared = self.marker and multiprocessing.current_process().name == "rlctl check"  # It is meant for an actor.
+        if not (spared or (self.marker and Path(self.marker).exists())):
             if self.marker:
                 Path(self.marker).touch()
             if self.fault == "raise":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rlctl import games
 from rlctl.config.layers import Table, merge
 from rlctl.errors import RlctlError
-from rlctl.games import grid, mirrors, probing
+from rlctl.games import grid, mirrors, probing, seats
 from rlctl.games.base import GameSpec
 
 SEEN_FEATURES = 768  # About what the last convolution passes on.
@@ -48,16 +48,34 @@ LEAGUE: Table = {"league": {"snapshot_seconds": 15}, "evaluator": {"share": 0.1}
 LARGE: Table = {"learner": {"batch_size": 32}, "actor": {"games": 16}}
 
 
+def _needs_its_seat(spec: GameSpec, start: GameSpec | None) -> bool:
+    """An agent to start from has its inputs already."""
+    if spec.seats == 1 or not spec.observation_space or spec.shows_seat:
+        return False
+    if start:
+        return start.shows_seat
+    try:
+        return seats.must_be_shown(spec)
+    except Exception:  # A game that fails is reported by the checks that follow, or by the actor that plays it.
+        return False
+
+
 @dataclass(frozen=True)
 class Kind:
     spec: GameSpec
     takes_turns: bool
+    game: Table  # The options that the game needs, and that the user has not set.
 
     @classmethod
-    def of(cls, table: Table) -> "Kind":
+    def of(cls, table: Table, start: GameSpec | None = None) -> "Kind":
+        """`start` is the spec of the agent that the run starts from."""
         probing.forget()
         with closing(games.make(table, 1)) as game:
-            return cls(game.spec, probing.takes_turns(game))
+            spec, takes_turns = game.spec, probing.takes_turns(game)
+        if "show_seat" in table or not _needs_its_seat(spec, start):
+            return cls(spec, takes_turns, {})
+        needed = {"show_seat": True}
+        return cls(games.inspect(table | needed)[1], takes_turns, needed)
 
     @property
     def algorithm(self) -> str:
@@ -67,7 +85,7 @@ class Kind:
         return "search" if self.takes_turns and self._suits_search() else "ddqn"
 
     def _suits_search(self) -> bool:
-        """With chance, a search sees only one outcome of each move."""
+        """It must be a game that can be copied, and hides nothing. With chance, a search sees one outcome of a move."""
         from rlctl.search import copies
 
         try:
@@ -78,7 +96,7 @@ class Kind:
 
     def settings(self, algorithm: str, own_network: bool) -> Table:
         if algorithm == "tabular":
-            return LEAGUE if self.spec.seats > 1 else {}
+            return merge(LEAGUE if self.spec.seats > 1 else {}, {"game": self.game})
         solo = SEEING_Q if self._eyes() else {} if self.spec.observation_scaled else SOLO_Q
         q_learning = TURNS_Q if self.spec.seats > 1 else solo
         return merge(
@@ -86,6 +104,7 @@ class Kind:
             LEAGUE if self.spec.seats > 1 else {},
             LARGE if self.spec.observation_size > LARGE_OBSERVATION else {},
             {"network": {"scale_observations": False} if own_network else self._eyes()},
+            {"game": self.game},
         )
 
     def _for_search(self) -> Table:

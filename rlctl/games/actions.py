@@ -23,8 +23,10 @@ def describe(name: str, by_seat: Sequence["Space[Any]"]) -> dict[str, Any]:
     space = by_seat[0]
     for each in by_seat:
         if not isinstance(each, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
-            kind = "continuous" if isinstance(each, spaces.Box) else type(each).__name__
-            raise RlctlError(f"{name} has {kind} actions, and rlctl needs Discrete, MultiDiscrete or MultiBinary ones")
+            kind, remedy = _kind_and_remedy(each)
+            raise RlctlError(
+                f"{name} has {kind}, and rlctl needs Discrete, MultiDiscrete or MultiBinary ones; {remedy}"
+            )
     fields: dict[str, Any]
     discrete = [each for each in by_seat if isinstance(each, spaces.Discrete)]
     if len(discrete) == len(by_seat) and len({int(each.start) for each in discrete}) == 1:
@@ -48,6 +50,19 @@ def describe(name: str, by_seat: Sequence["Space[Any]"]) -> dict[str, Any]:
         )
     names = ["action"] if len(sizes) == 1 else [f"action[{number}]" for number in range(len(sizes))]
     return fields | {"heads": tuple(Head(name=each, size=size) for each, size in zip(names, sizes, strict=True))}
+
+
+def _kind_and_remedy(space: "Space[Any]") -> tuple[str, str]:
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Box):
+        return "continuous actions", "offer a few of them, as gymnasium.wrappers.DiscretizeAction(env, bins=5) does"
+    remedy = "map one of those to its actions in a wrapper, such as gymnasium.wrappers.TransformAction"
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        members = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        parts = ", ".join(f"{key!r}: {type(part).__name__}" for key, part in members)
+        return f"{type(space).__name__} actions ({parts})", remedy
+    return f"{type(space).__name__} actions", remedy
 
 
 class Actions:

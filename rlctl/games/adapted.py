@@ -1,35 +1,32 @@
 """What the adapters for Gymnasium and PettingZoo share: their options, their spec, and a seat's view and action."""
 
+import functools
 import statistics
+import sys
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 from gymnasium import Space
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from rlctl import games
-from rlctl.arrays import Array, Flags, Seeds
+from rlctl.arrays import Array, Flags, Indices, Seeds
 from rlctl.config.base import BadSetting, Settings
-from rlctl.errors import RlctlError
-from rlctl.games import actions, gym_scene, probing, spaces
+from rlctl.errors import RlctlError, suggest
+from rlctl.games import actions, gym_scene, information, old_api, plain_scene, probing, spaces, wrapping
 from rlctl.games.base import Game, GameSpec
+from rlctl.games.faults import NO_LEGAL_ACTION, Fault
 from rlctl.scene import Scene
 
 MAX_OBSERVATION_SIZE = 2**17
 FALLBACK_STEP_LIMIT = 10_000  # A greedy agent can walk in circles for ever.
+LONGEST_STEP_LIMIT = 110_000  # Of those that are looked for by playing.
 OPENING_SHARE, LONGEST_OPENING = 1 / 8, 6  # Of a random game's moves.
-NO_LEGAL_ACTION = "gave an action mask with no legal action, in a game that goes on"
+SIGNS_OF_OLD_API = (TypeError, ValueError, AttributeError, LookupError, AssertionError, Fault)
 SIGNALS = {1: ("reward", "tick"), 2: ("reward", "opponent_reward", "win", "tick")}  # By the number of seats.
-
-
-class Fault(RlctlError):
-    """A game has given what cannot be trained on. `kind` is its name in `rlctl check`."""
-
-    def __init__(self, kind: str, words: str) -> None:
-        super().__init__(words)
-        self.kind = kind
 
 
 class Options(Settings):
@@ -40,8 +37,15 @@ class Options(Settings):
     idle_action: int | list[Any] | None = Field(None, description="What a seat does while no action has landed")
     opening_moves: int | None = Field(None, ge=0, le=1000, description="Random first moves, in turns with no chance")
     show_seat: bool = Field(False, description="Agents are told their seat, as well as their observation")
-    open_frames: bool | None = Field(None, description="In turns, people who play see its frames: they hide nothing")
+    perfect_information: bool | None = Field(None, description="Nothing is hidden from either seat; unset: guessed")
+    open_frames: bool | None = Field(None, description="Show players the env's own render; unset: if nothing is hidden")
+    drop_keys: tuple[str, ...] = Field((), description="Keys of a Dict observation to leave out; nested ones as A.B")
     signals: tuple[str, ...] = Field((), description="Numbers in a step's info that styles can weigh")
+
+    @field_validator("drop_keys", mode="before")
+    @classmethod
+    def _one_key_needs_no_list(cls, keys: Any) -> Any:
+        return (keys,) if isinstance(keys, str) else keys
 
     def over(self, metadata: Mapping[str, Any] | None) -> "Options":
         hints = {key: value for key, value in (metadata or {}).items() if key in Options.model_fields}
@@ -50,7 +54,15 @@ class Options(Settings):
 
 def make_spec(name: str, seen: Sequence[Space[Any]], done: Sequence[Space[Any]], options: Options) -> GameSpec:
     """From each seat's observation and action spaces."""
-    fields, by_seat = actions.describe(name, done), [spaces.describe(space) for space in seen]
+    fields = actions.describe(name, done)
+    known = [key for space in seen for key in spaces.dotted_keys(space)]
+    if stray := next((key for key in options.drop_keys if key not in known), None):
+        hint = suggest(stray, known)
+        raise BadSetting("game.drop_keys", f"game.drop_keys has {stray}, which {name} does not observe{hint}")
+    try:
+        by_seat = [spaces.describe(spaces.without(space, options.drop_keys)) for space in seen]
+    except RlctlError as error:
+        raise RlctlError(f"{name}: {error}") from None
     alike = all(each == by_seat[0] for each in by_seat) and all(each == done[0] for each in done)
     space = by_seat[0] if alike and not options.show_seat else spaces.by_seat(by_seat)
     if not 0 < space["size"] <= MAX_OBSERVATION_SIZE:
@@ -88,13 +100,17 @@ class Translator:
     def __init__(self, spec: GameSpec) -> None:
         self.actions = actions.Actions(spec)
         self.masked = spec.action_space is not None  # Until then, every mask is known to be all true.
+        self.given_a_mask = False
         self.witness: Callable[[Any, int], None] | None = None  # Is shown each observation, with its seat.
         self._spec = spec
         self._space = spec.observation_space or {}
 
-    def see(self, observation: Any, info: Any, seat: int, seen: Array, legal: Flags, acts: bool) -> None:
-        """Fills `seen` and `legal`."""
-        mask = spaces.mask_in(observation, info)
+    def see(
+        self, observation: Any, info: Any, seat: int, seen: Array, legal: Flags, acts: bool, asked: Any = None
+    ) -> None:
+        """Fills `seen` and `legal`. `asked` is the mask from the env's method, if it has one."""
+        if (mask := spaces.mask_in(observation, info)) is None:
+            mask = asked
         if self.witness:
             self.witness(observation, seat)
         try:
@@ -102,6 +118,7 @@ class Translator:
             if mask is None and not self.masked:
                 return
             self.masked = True
+            self.given_a_mask |= mask is not None
             self.actions.read_mask(mask, seat, legal)
         except (ValueError, TypeError, LookupError) as error:
             raise Fault("misfit", f"{self._spec.name} gave what does not fit its spaces: {error!r}") from None
@@ -119,9 +136,24 @@ class Translator:
         return self.actions.own(self.made_legal(options, legal) if self.masked else options)
 
 
+def single(value: Any, game: str, what: str) -> Any:
+    """A reward, a flag or a signal as a plain number. Envs also give them as arrays or lists of one value."""
+    if isinstance(value, float | int | np.generic):
+        return value
+    try:
+        return float(np.asarray(value).item())
+    except (TypeError, ValueError):
+        raise Fault("misfit", f"{game} gave {value!r:.60} as its {what}, which should be one number") from None
+
+
 def env_seeds(seeds: Seeds) -> list[int]:
     """Small enough for every library."""
     return list((seeds >> np.uint64(33)).tolist())
+
+
+@functools.cache
+def _say_once(words: str) -> None:
+    print(words, file=sys.stderr)
 
 
 class Adapted(Game):
@@ -132,8 +164,60 @@ class Adapted(Game):
         self.envs = envs
         self._options = options
         self._translator = Translator(spec)
-        self._limit = options.max_episode_steps or FALLBACK_STEP_LIMIT
+        self._read_mask = wrapping.mask_reader(envs[0]) if envs else None
+        self._set_limit(wrapping.own_limit(envs[0]) if envs else None)
+        self.perfect_information = options.perfect_information
         self.signals[..., spec.signals.index("tick")] = 1
+
+    def _set_limit(self, own: int | None) -> None:
+        """An env that has a limit ends its games itself, so ours must only not come first."""
+        given = self._options.max_episode_steps
+        self._limit = given or max((own or 0) * self.spec.seats, FALLBACK_STEP_LIMIT)
+        self.has_limit = bool(given or own)  # Otherwise `limit` is only a guard against games that never end.
+        self._limit_in_doubt = not self.has_limit
+
+    def _past_limit(self, steps: Any) -> Any:
+        """For one game's steps, or an array of them. The first game to be cut makes us look for a longer limit."""
+        if self._limit_in_doubt and np.max(steps) >= self._limit:
+            self._limit_in_doubt = False
+            found = self.spec.table and probing.time_limit(self.spec.table, LONGEST_STEP_LIMIT)
+            if found and found.steps >= self._limit:
+                self._limit, self.has_limit = LONGEST_STEP_LIMIT, True
+            else:
+                _say_once(
+                    f"warning: games of {self.spec.name} are cut after {self._limit:,} steps, as no time limit of its "
+                    "own was found; for another, --set game.max_episode_steps=N"
+                )
+        return steps >= self._limit
+
+    def reset(self, instances: Indices, seeds: Seeds) -> None:
+        try:
+            self._reset(instances, seeds)
+        except SIGNS_OF_OLD_API:
+            self._explain_failure()
+            raise
+
+    def step(self, actions: Indices) -> None:
+        try:
+            self._step(actions)
+        except SIGNS_OF_OLD_API:
+            self._explain_failure()
+            raise
+
+    def _explain_failure(self) -> None:
+        if self.envs:
+            old_api.explain(self.spec.name, self.envs[0])
+
+    @abstractmethod
+    def _reset(self, instances: Indices, seeds: Seeds) -> None: ...
+
+    @abstractmethod
+    def _step(self, actions: Indices) -> None: ...
+
+    @property
+    def gives_masks(self) -> bool:
+        """As far as its games have shown."""
+        return self._translator.given_a_mask
 
     @property
     def limit(self) -> int:
@@ -144,15 +228,17 @@ class Adapted(Game):
         """The seat's observation space, as the env has it."""
         env = self.envs[0]
         if agents := getattr(env, "possible_agents", None):
-            return env.observation_space(agents[seat])
-        return getattr(env, "single_observation_space", env.observation_space)
+            space = env.observation_space(agents[seat])
+        else:
+            space = getattr(env, "single_observation_space", env.observation_space)
+        return spaces.without(space, self._options.drop_keys)
 
     def watch(self, witness: Callable[[Any, int], None]) -> None:
         """Show it each observation as the env gives it, with its seat. So none may take a short cut."""
         self._translator.witness, self._translator.masked = witness, True
 
-    def _observe(self, i: int, seat: int, observation: Any, info: Any, acts: bool) -> None:
-        self._translator.see(observation, info, seat, self.observation[i, seat], self.mask[i, seat], acts)
+    def _observe(self, i: int, seat: int, observation: Any, info: Any, acts: bool, asked: Any = None) -> None:
+        self._translator.see(observation, info, seat, self.observation[i, seat], self.mask[i, seat], acts, asked)
 
     def _random_opening(self, rng: np.random.Generator) -> list[int]:
         """For turns. A move that is not legal when its turn comes is replaced, as one that comes late is."""
@@ -179,6 +265,20 @@ class Adapted(Game):
     def picture(self, instance: int, seat: int) -> Scene:
         frame = self._frame(instance)
         return (frame and gym_scene.draw(frame)) or super().picture(instance, seat)
+
+    def picture_for(self, instance: int, seat: int) -> Scene:
+        """An env draws one frame for all, which may show what a seat is not meant to know."""
+        if self._frames_are_open():
+            return self.picture(instance, seat)
+        return plain_scene.observed(self, instance, seat)
+
+    def _frames_are_open(self) -> bool:
+        """A solo game's frames are drawn for its one player, unless it says that it hides something."""
+        if self._options.open_frames is not None:
+            return self._options.open_frames
+        if self.perfect_information is not None:
+            return self.perfect_information
+        return self.spec.seats == 1 or information.nothing_is_hidden(self.spec)
 
     def close(self) -> None:
         for env in self.envs:

@@ -1,7 +1,8 @@
 """From whatever a registry or a factory gives, to a Game."""
 
 import math
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,11 @@ import numpy as np
 
 from rlctl import games
 from rlctl.errors import RlctlError
-from rlctl.games import gym_adapter, probing, sources
+from rlctl.games import atari, gym_adapter, old_api, probing, sources, wrapping
 from rlctl.games.adapted import Adapted, Options, make_spec
 from rlctl.games.base import Game
-from rlctl.games.gym_vector import Vector, Vectors
+from rlctl.games.faults import same_env
+from rlctl.games.gym_vector import Vectors
 
 
 def make(name: str, given: Mapping[str, Any], count: int) -> Game:
@@ -28,31 +30,49 @@ def make(name: str, given: Mapping[str, Any], count: int) -> Game:
     another = partial(sources.make_env, name, keywords, count, options.max_episode_steps)
     if isinstance(first := another(), Game):
         return _checked(name, first, count, options)
+    given_limit = options.max_episode_steps
     options = options.over(getattr(first, "metadata", None))
+    if isinstance(first, gym.Env) and (
+        vector := sources.make_native_vector(name, first, keywords, count, options.max_episode_steps)
+    ):
+        first.close()
+        first = vector
     if isinstance(first, gym.vector.VectorEnv):
-        return _vectors(
-            name, [first, *(another() for _ in range(1, math.ceil(count / first.num_envs)))], count, options
+        spec = make_spec(name, [first.single_observation_space], [first.single_action_space], options)
+        return Vectors(
+            spec, count, _batch(name, first, another, math.ceil(count / first.num_envs), given_limit), options
         )
+    # We count the steps ourselves: a TimeLimit beneath a wrapper that skips frames would count others.
+    lifted = given_limit and sys.maxsize
     if isinstance(first, gym.Env):
-        if vector := sources.make_native_vector(name, first, keywords, count, options.max_episode_steps):
-            first.close()
-            return _vectors(name, [vector], count, options)
-        return gym_adapter.make(name, first, another, count, options, shaping)
+        spec = make_spec(name, [first.observation_space], [first.action_space], options)
+        return gym_adapter.make(spec, _batch(name, first, another, count, lifted), options, shaping)
+    if old_api.is_old_gym_env(first):
+        raise old_api.refusal(name, "it derives from the package gym, and not from gymnasium")
     import pettingzoo
 
     from rlctl.games import zoo_adapter
 
     if isinstance(first, pettingzoo.AECEnv | pettingzoo.ParallelEnv):
-        return zoo_adapter.make(name, first, another, count, options)
+        spec = zoo_adapter.describe(name, first, options)
+        return zoo_adapter.make(spec, _batch(name, first, another, count, lifted), options)
     raise RlctlError(
         f"{name} should return a Gymnasium Env or VectorEnv, a PettingZoo AECEnv or ParallelEnv, or an rlctl Game, "
         f"not {type(first).__name__}"
     )
 
 
-def _vectors(name: str, envs: list[Vector], count: int, options: Options) -> Game:
-    spec = make_spec(name, [envs[0].single_observation_space], [envs[0].single_action_space], options)
-    return Vectors(spec, count, envs, options)
+def _batch(name: str, first: Any, another: Callable[[], Any], size: int, time_limit: int | None) -> list[Any]:
+    """`size` envs. `time_limit` is for their TimeLimit wrappers, if the user has set game.max_episode_steps."""
+    envs = [first, *(another() for _ in range(size - 1))]
+    if wrapping.repeats_an_env(envs):
+        raise same_env(name)
+    for env in envs:
+        if time_limit:
+            wrapping.set_time_limits(env, time_limit)
+        for layer in wrapping.all_layers(env):
+            atari.load_once(layer)
+    return envs
 
 
 def _checked(name: str, game: Game, count: int, options: Options) -> Game:

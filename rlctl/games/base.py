@@ -45,6 +45,7 @@ class GameSpec(Settings):
     # Observations are [planes, n, n], an action is a cell, and turning or mirroring the board changes nothing.
     square_board: bool = False
     seat_at: int | None = None  # Where a flat observation holds its seat's number.
+    masked: bool = False  # Agents were trained with its masks, so `rlctl.load` asks for them.
     _table: dict[str, Any] | None = PrivateAttr(None)
 
     @property
@@ -65,6 +66,11 @@ class GameSpec(Settings):
     def observation_size(self) -> int:
         return math.prod(self.observation_shape)
 
+    @property
+    def shows_seat(self) -> bool:
+        """Whether rlctl adds the seat to what the env observes."""
+        return (self.observation_space or {}).get("kind") == "by seat"
+
     def has_spaces_of(self, other: "GameSpec") -> bool:
         """Whether an agent for one game can play the other."""
         same = ("seats", "heads", "observation_shape", "observation_space", "action_start", "action_space")
@@ -73,7 +79,7 @@ class GameSpec(Settings):
     def is_game_of(self, stored: "GameSpec") -> bool:
         """Whether a run that began with that spec can go on. An adapter's ways may have changed."""
         free = {"observation_space", "observation_dtype", "observation_scaled"} if self.observation_space else set()
-        free |= set() if stored.signals else {"signals"}
+        free |= {"masked"} if stored.signals else {"masked", "signals"}
         return self.has_spaces_of(stored) and self.model_dump(exclude=free) == stored.model_dump(exclude=free)
 
     @property
@@ -91,6 +97,7 @@ class Game(ABC):
 
     adjustable: ClassVar[frozenset[str]] = frozenset()  # The options in which the instances of one batch may differ.
     serial: ClassVar[bool] = False  # It steps its running instances one after another, so idle ones cost no time.
+    perfect_information: bool | None = None  # Whether nothing is hidden from either seat; None to have that guessed.
 
     def __init__(self, spec: GameSpec, count: int) -> None:
         self.spec = spec

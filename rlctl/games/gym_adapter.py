@@ -1,6 +1,6 @@
 """Gymnasium environments as Games."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rlctl.arrays import Array, Indices, Seeds
 from rlctl.config.base import Settings
-from rlctl.games.adapted import FALLBACK_STEP_LIMIT, Adapted, Options, env_seeds, make_spec
+from rlctl.games.adapted import Adapted, Options, env_seeds, single
 from rlctl.games.base import Game, GameSpec
 
 Env = gym.Env[Any, Any]
@@ -20,32 +20,38 @@ class EnvList(Adapted):
 
     serial = True
 
-    def __init__(self, spec: GameSpec, envs: list[Env], options: Options, limit: int) -> None:
+    def __init__(self, spec: GameSpec, envs: list[Env], options: Options) -> None:
         super().__init__(spec, len(envs), envs, options)
-        self._limit = limit
+        if not options.max_episode_steps and envs[0].spec and envs[0].spec.max_episode_steps:
+            self._limit, self.has_limit, self._limit_in_doubt = envs[0].spec.max_episode_steps, True, False
         self._steps = [0] * len(envs)
         self._rows = list(zip(self.observation[:, 0], self.mask[:, 0], strict=True))
 
-    def reset(self, instances: Indices, seeds: Seeds) -> None:
+    def _reset(self, instances: Indices, seeds: Seeds) -> None:
         for i, seed in zip(instances.tolist(), env_seeds(seeds), strict=True):
             observation, info = self.envs[i].reset(seed=seed)
-            self._observe(i, 0, observation, info, acts=True)
+            self._observe(i, 0, observation, info, True, self._read_mask and self._read_mask(self.envs[i], None))
             self._steps[i] = 0
         self.terminated[instances] = self.truncated[instances] = False
         self.score[instances] = 0
 
-    def step(self, actions: Indices) -> None:
+    def _step(self, actions: Indices) -> None:
         running, translator = (~(self.terminated | self.truncated)).nonzero()[0], self._translator
+        name, read_mask = self.spec.name, self._read_mask
         rewards = []
         for i, options in zip(running.tolist(), actions[running, 0].tolist(), strict=True):
             seen, legal = self._rows[i]
             observation, reward, terminated, truncated, info = self.envs[i].step(translator.action(options, legal))
             self._steps[i] += 1
-            over = terminated or truncated or self._steps[i] >= self._limit
-            translator.see(observation, info, 0, seen, legal, not over)
-            rewards.append(float(reward))
+            # A list of one flag is true, whatever it holds.
+            if over := terminated or truncated or self._steps[i] >= self._limit:
+                terminated = bool(single(terminated or False, name, "terminated"))
+                over = terminated or single(truncated or False, name, "truncated") or self._past_limit(self._steps[i])
+            asked = read_mask(self.envs[i], None) if read_mask and not terminated else None
+            translator.see(observation, info, 0, seen, legal, not over, asked)
+            rewards.append(reward if type(reward) is float else float(single(reward, name, "reward")))
             if own := self._options.signals:
-                self.signals[i, 0, -len(own) :] = [info.get(name, 0) for name in own]
+                self.signals[i, 0, -len(own) :] = [single(info.get(key, 0), name, key) for key in own]
             if over:
                 self.terminated[i] = terminated
                 self.truncated[i] = self.stats[i] = not terminated
@@ -62,8 +68,8 @@ class SpeedShaping(Settings):
 class ShapedCars(EnvList):
     """MountainCar with a potential-based bonus for gaining speed (Ng et al., ICML 1999). Scores leave it out."""
 
-    def __init__(self, spec: GameSpec, envs: list[Env], options: Options, limit: int, shaping: SpeedShaping) -> None:
-        super().__init__(spec, envs, options, limit)
+    def __init__(self, spec: GameSpec, envs: list[Env], options: Options, shaping: SpeedShaping) -> None:
+        super().__init__(spec, envs, options)
         self._shaping = shaping
 
     def _potential(self) -> Array:
@@ -81,17 +87,5 @@ def split_shaping(name: str, options: Mapping[str, Any]) -> tuple[SpeedShaping, 
     return SpeedShaping.parse(own, "game."), {key: value for key, value in options.items() if key not in own}
 
 
-def step_limit(env: Env, options: Options) -> int:
-    return options.max_episode_steps or (env.spec and env.spec.max_episode_steps) or FALLBACK_STEP_LIMIT
-
-
-def make(
-    name: str, first: Env, another: Callable[[], Env], count: int, options: Options, shaping: SpeedShaping
-) -> Game:
-    spec, limit = make_spec(name, [first.observation_space], [first.action_space], options), step_limit(first, options)
-    envs = [first, *(another() for _ in range(count - 1))]
-    return (
-        ShapedCars(spec, envs, options, limit, shaping)
-        if shaping.speed_shaping
-        else EnvList(spec, envs, options, limit)
-    )
+def make(spec: GameSpec, envs: list[Env], options: Options, shaping: SpeedShaping) -> Game:
+    return ShapedCars(spec, envs, options, shaping) if shaping.speed_shaping else EnvList(spec, envs, options)

@@ -6,10 +6,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import iterate
 
-from rlctl.arrays import Flags, Indices, Seeds
+from rlctl.arrays import Array, Flags, Indices, Seeds
 from rlctl.games import gym_scene, spaces
 from rlctl.games.adapted import Adapted, Options, env_seeds
 from rlctl.games.base import GameSpec
+from rlctl.games.faults import Fault
 
 Vector = VectorEnv[Any, Any, Any]
 Info = dict[str, Any]
@@ -42,7 +43,7 @@ class Vectors(Adapted):
         self._due = np.zeros(size * len(envs), np.bool_)  # It spends its next step on restarting.
         self._fresh = self._due.copy()  # It is at the start of a game.
 
-    def reset(self, instances: Indices, seeds: Seeds) -> None:
+    def _reset(self, instances: Indices, seeds: Seeds) -> None:
         self.terminated[instances] = self.truncated[instances] = False
         self.score[instances] = self._steps[instances] = 0
         self._waiting[instances] = True
@@ -69,15 +70,17 @@ class Vectors(Adapted):
         self, env: Vector, span: slice, observations: Any, info: Info, over: Flags | None = None, only: Any = None
     ) -> None:
         seen, legal = self._seen[span], self._legal[span]
-        if self._one_array and not self._translator.masked and spaces.mask_in(info) is None:
+        masks = self._read_mask and self._read_mask(env, None)
+        if self._one_array and not self._translator.masked and masks is None and spaces.mask_in(info) is None:
             seen[:] = np.reshape(observations, seen.shape)
             return
         for row, observation in enumerate(iterate(env.observation_space, observations)):
             if only is None or only[row]:
                 acts = over is None or not over[row]
-                self._translator.see(observation, _row(info, row), 0, seen[row], legal[row], acts)
+                asked = None if masks is None else masks[row]
+                self._translator.see(observation, _row(info, row), 0, seen[row], legal[row], acts, asked)
 
-    def step(self, actions: Indices) -> None:
+    def _step(self, actions: Indices) -> None:
         playing = ~(self.terminated | self.truncated | self._waiting)
         self._steps += playing
         self._chosen[: self.count] = actions[:, 0]
@@ -89,11 +92,18 @@ class Vectors(Adapted):
         self.signals[:, 0, 0], self.stats[:, 0, 0] = self.reward[:, 0], self.truncated
         self._begin()
 
+    def _column(self, values: Any) -> Array:
+        """Rewards or flags, which some envs give with a second axis of one value."""
+        column = np.asarray(values).ravel()
+        if len(column) != self._size:
+            shape = np.shape(values)
+            raise Fault("misfit", f"{self.spec.name} gave rewards or flags of shape {shape}, for {self._size} envs")
+        return column
+
     def _step_one(self, env: Vector, span: slice, playing: Flags) -> None:
         used = slice(len(playing))
-        observations, reward, terminated, truncated, info = env.step(
-            self._translator.actions.own_batch(self._chosen[span])
-        )
+        observations, *outcome, info = env.step(self._translator.actions.own_batch(self._chosen[span]))
+        reward, terminated, truncated = map(self._column, outcome)
         over = np.logical_or(terminated, truncated)
         self._read(env, span, observations, info, over)
         np.copyto(self.observation[span, 0], self._seen[span][used], where=playing[:, None])
@@ -101,9 +111,9 @@ class Vectors(Adapted):
             np.copyto(self.mask[span, 0], self._legal[span][used], where=playing[:, None])
         self.reward[span, 0] = reward[used] * playing
         self.terminated[span] |= np.logical_and(terminated[used], playing)
-        self.truncated[span] |= (over[used] | (self._steps[span] >= self._limit)) & playing & ~self.terminated[span]
+        self.truncated[span] |= (over[used] | self._past_limit(self._steps[span])) & playing & ~self.terminated[span]
         for place, name in enumerate(self._options.signals, -len(self._options.signals)):
-            own = info.get(name, 0) + info.get("final_info", {}).get(name, 0) * over
+            own = np.ravel(info.get(name, 0)) + np.ravel(info.get("final_info", {}).get(name, 0)) * over
             self.signals[span, 0, place] = own[used] * playing
         if self._mode == AutoresetMode.NEXT_STEP:
             self._fresh[span], self._due[span] = self._due[span], over

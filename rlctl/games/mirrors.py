@@ -13,6 +13,7 @@ from rlctl.games import grid, probing, spaces
 from rlctl.games.base import Game, GameSpec
 
 TRIED_MOVES = 400
+MOST_SECONDS = 8  # For all of them. One that there is no time to try is left out.
 
 
 def orders(spec: GameSpec, number: int) -> tuple[Indices, Indices] | None:
@@ -43,10 +44,11 @@ def held_by(spec: GameSpec) -> list[int]:
     """Those that hold throughout some random games."""
     assert spec.table
     with closing(games.make(spec.table, 1)) as game, closing(games.make(spec.table, 1)) as twin:
-        return [n for n in range(1, 8) if (both := orders(spec, n)) and _holds(game, twin, *both)]
+        deadline = probing.Deadline(MOST_SECONDS)
+        return [n for n in range(1, 8) if (both := orders(spec, n)) and _holds(game, twin, *both, deadline)]
 
 
-def _holds(game: Game, twin: Game, values: Indices, actions: Indices) -> bool:
+def _holds(game: Game, twin: Game, values: Indices, actions: Indices, deadline: probing.Deadline) -> bool:
     def mirrored() -> bool:
         if (seat := probing.mover(game)) != probing.mover(twin) or (game.score != twin.score).any():
             return False
@@ -59,7 +61,7 @@ def _holds(game: Game, twin: Game, values: Indices, actions: Indices) -> bool:
     while (left := left - 1) > 0:
         probing.start(game, left), probing.start(twin, left)
         for action in probing.random_moves(game, rng, left):
-            if not mirrored():
+            if not mirrored() or deadline.passed:
                 return False
             probing.move(game, action)
             probing.move(twin, image[action])

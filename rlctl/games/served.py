@@ -12,8 +12,9 @@ import numpy as np
 from rlctl import games
 from rlctl.arrays import Flags, Indices, Seeds
 from rlctl.errors import RlctlError
-from rlctl.games import gym_scene, probing, served_replies, spaces
-from rlctl.games.adapted import Adapted, Fault, Options, env_seeds
+from rlctl.games import gym_scene, plain_scene, probing, served_replies, spaces
+from rlctl.games.adapted import Adapted, Options, env_seeds
+from rlctl.games.faults import Fault
 from rlctl.games.served_replies import Seen
 from rlctl.scene import Scene
 from rlctl.wire import game_pb2 as pb
@@ -48,11 +49,11 @@ class Served(Adapted):
     def own_space(self, seat: int) -> Any:
         return self._space
 
-    def reset(self, instances: Indices, seeds: Seeds) -> None:
+    def _reset(self, instances: Indices, seeds: Seeds) -> None:
         if not len(instances):
             return
         self._seeds[instances], small = -1, env_seeds(seeds)
-        seen = self._read(self._ask(_reset(instances, small)), instances)
+        seen = self._read(self._ask(_reset_request(instances, small)), instances)
         if not seen.running.all():
             raise Fault("misfit", f"{self.spec.name} ended a game before its first step")
         self._seeds[instances] = small
@@ -61,13 +62,13 @@ class Served(Adapted):
             self._actions[i].clear()
         self._show(instances, seen)
 
-    def step(self, actions: Indices) -> None:
+    def _step(self, actions: Indices) -> None:
         if not len(running := (~(self.terminated | self.truncated)).nonzero()[0]):
             return
         chosen = actions[running]
         for row, seat in np.argwhere(~self._legal(chosen, self.mask[running], self.acting[running, :, 0])).tolist():
             chosen[row, seat] = self._translator.made_legal(chosen[row, seat].tolist(), self.mask[running[row], seat])
-        seen = self._read(self._ask(_step(running, chosen)), running)
+        seen = self._read(self._ask(_step_request(running, chosen)), running)
         for i, action in zip(running.tolist(), chosen, strict=True):
             self._actions[i].append(action)
         self._steps[running] += 1
@@ -75,7 +76,7 @@ class Served(Adapted):
         self._pay(running, seen)
 
     def _cut(self, instances: Indices, seen: Seen) -> Flags:
-        return seen.truncated | (self._steps[instances] >= self.limit)
+        return seen.truncated | self._past_limit(self._steps[instances])
 
     def _legal(self, actions: Indices, mask: Flags, acting: Flags) -> Flags:
         """By instance and seat."""
@@ -127,7 +128,7 @@ class Served(Adapted):
         """Bring a new stream's instances to where ours are: those that can go on, and the one that is `wanted`."""
         going_on = self.acting.any(axis=(1, 2)) | (np.arange(self.count) == wanted)
         instances, shape = (going_on & (self._seeds >= 0)).nonzero()[0], self.acting.shape[1:]
-        request, step = _reset(instances, self._seeds[instances].tolist()), 0
+        request, step = _reset_request(instances, self._seeds[instances].tolist()), 0
         while len(instances):
             seen, there = self._read(self._line.ask(request), instances), self._steps[instances] == step
             ours = self.observation[instances[there], :, self._place]
@@ -136,7 +137,7 @@ class Served(Adapted):
             follows = rest.running.all() and self._legal(actions, rest.mask, rest.acting).all()
             if not (follows and np.array_equal(seen.observation[there].ravel(), ours.ravel())):
                 raise ConnectionError(f"{self.spec.name} was restarted, and its games do not repeat from their seeds")
-            request, step = _step(instances, actions), step + 1
+            request, step = _step_request(instances, actions), step + 1
 
     def opening(self, rng: np.random.Generator) -> list[int]:
         return self._random_opening(rng) if self._takes_turns else []
@@ -156,6 +157,12 @@ class Served(Adapted):
         assert scene
         return scene
 
+    def picture_for(self, instance: int, seat: int) -> Scene:
+        """A server draws each seat's own picture, with nothing that is hidden from it."""
+        if self._options.open_frames is False:
+            return plain_scene.observed(self, instance, seat)
+        return self.picture(instance, seat)
+
     def _frame(self, instance: int) -> None:
         return None
 
@@ -166,9 +173,9 @@ class Served(Adapted):
         self._line.close()
 
 
-def _reset(instances: Indices, seeds: list[int]) -> pb.Request:
+def _reset_request(instances: Indices, seeds: list[int]) -> pb.Request:
     return pb.Request(reset=pb.Reset(instances=instances.tolist(), seeds=seeds))
 
 
-def _step(instances: Indices, actions: Indices) -> pb.Request:
+def _step_request(instances: Indices, actions: Indices) -> pb.Request:
     return pb.Request(step=pb.Step(instances=instances.tolist(), actions=actions.ravel().tolist()))

@@ -10,8 +10,9 @@ from rlctl.arrays import Array, Flags, Floats
 from rlctl.config.base import BadSetting
 from rlctl.errors import RlctlError
 from rlctl.games.actions import MAX_CHOICES, MAX_HEADS
-from rlctl.games.adapted import MAX_OBSERVATION_SIZE, NO_LEGAL_ACTION, Fault, Options, make_spec
+from rlctl.games.adapted import MAX_OBSERVATION_SIZE, Options, make_spec
 from rlctl.games.base import GameSpec
+from rlctl.games.faults import NO_LEGAL_ACTION, Fault
 from rlctl.wire import game_pb2 as pb
 from rlctl.wire.client import printable
 

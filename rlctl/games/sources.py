@@ -33,10 +33,10 @@ def registered_id(name: str, also_known: Iterable[str]) -> str:
 
 
 def make_env(name: str, options: Mapping[str, Any], count: int = 1, limit: int | None = None) -> Any:
-    """Whatever `name` gives. `count` is for a factory of batches, and `limit` for Gymnasium's own time limit."""
+    """Whatever `name` gives. `count` is for a factory of batches, and `limit` for the env's own time limit."""
     try:
         if own_code.is_name(name):  # As against Gymnasium's own `module:Name-v0`.
-            return _call_factory(name, options, count)
+            return _call_factory(name, options, count, limit)
         if "/" in name and name not in gym.registry and (env := _from_pettingzoo(name, options)):
             return env
         return gym.make(name, max_episode_steps=limit, disable_env_checker=True, **options)
@@ -55,9 +55,12 @@ def make_env(name: str, options: Mapping[str, Any], count: int = 1, limit: int |
         raise RlctlError(f"{name} cannot be made with the options {options}: {type(error).__name__} {cause}") from None
 
 
-def _call_factory(name: str, options: Mapping[str, Any], count: int) -> Any:
+def _call_factory(name: str, options: Mapping[str, Any], count: int, limit: int | None) -> Any:
     factory = own_code.load(name)
-    unset = {key: each for key, each in inspect.signature(factory).parameters.items() if key not in options}
+    parameters = inspect.signature(factory).parameters
+    if limit and "max_episode_steps" in parameters:
+        options = {**options, "max_episode_steps": limit}
+    unset = {key: each for key, each in parameters.items() if key not in options}
     needed = [
         key
         for key, each in unset.items()

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from gymnasium import Space
 
 Description = dict[str, Any]
+Path = tuple[int | str, ...]  # The keys that lead to a part of an observation.
 
 LARGEST_BOUND = 255  # Wider bounds say little of a Box's usual values.
 
 
-def describe(space: "Space[Any]") -> Description:
+def describe(space: "Space[Any]", path: Path = ()) -> Description:
     from gymnasium import spaces
 
     form: Description = {"shape": list(space.shape or ()), "dtype": str(space.dtype)}
@@ -36,14 +37,43 @@ def describe(space: "Space[Any]") -> Description:
         each = zip(space.nvec.flat, space.start.flat, strict=True)
         return _compound("array", enumerate(spaces.Discrete(size, start=start) for size, start in each)) | form
     if isinstance(space, spaces.Tuple):
-        return _compound("keyed", enumerate(space.spaces))
+        return _compound("keyed", enumerate(space.spaces), path)
     if isinstance(space, spaces.Dict):
-        return _compound("keyed", sorted(space.spaces.items()))
-    raise RlctlError(f"observations of type {type(space).__name__} are not supported")
+        return _compound("keyed", sorted(space.spaces.items()), path)
+    place = "".join(f"[{key!r}]" for key in path)
+    remedy = "turn it into a Box, Discrete, MultiDiscrete or MultiBinary in a wrapper"
+    if path and isinstance(path[-1], str):
+        remedy = f"leave it out with --set game.drop_keys={'.'.join(map(str, path))}, or {remedy}"
+    raise RlctlError(f"observation{place} is a {type(space).__name__}, which a network cannot read; {remedy}")
 
 
-def _compound(kind: str, members: Iterable[tuple[int | str, "Space[Any]"]]) -> Description:
-    parts = [describe(space) | {"key": key} for key, space in members]
+def dotted_keys(space: "Space[Any]", prefix: str = "") -> Iterator[str]:
+    """Of every Dict in the space, as `without` takes them."""
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Dict):
+        for key, part in space.items():
+            yield f"{prefix}{key}"
+            yield from dotted_keys(part, f"{prefix}{key}.")
+    elif isinstance(space, spaces.Tuple):
+        for number, part in enumerate(space):
+            yield from dotted_keys(part, f"{prefix}{number}.")
+
+
+def without(space: "Space[Any]", keys: Sequence[str], prefix: str = "") -> "Space[Any]":
+    """The space without those keys of its Dicts. Observations may keep them, since only described parts are read."""
+    from gymnasium import spaces
+
+    if keys and isinstance(space, spaces.Dict):
+        kept = [key for key in space if f"{prefix}{key}" not in keys]
+        return spaces.Dict({key: without(space[key], keys, f"{prefix}{key}.") for key in kept})
+    if keys and isinstance(space, spaces.Tuple):
+        return spaces.Tuple([without(part, keys, f"{prefix}{number}.") for number, part in enumerate(space)])
+    return space
+
+
+def _compound(kind: str, members: Iterable[tuple[int | str, "Space[Any]"]], path: Path = ()) -> Description:
+    parts = [describe(space, (*path, key)) | {"key": key} for key, space in members]
     return {"kind": kind, "size": sum(part["size"] for part in parts), "parts": parts}
 
 
@@ -122,7 +152,7 @@ def encode(description: Description, observation: Any, out: Array, seat: int = 0
     """Write `observation` into the flat array `out`. Raises ValueError if it is not of the described space."""
     kind = description["kind"]
     if kind == "one-hot":
-        index = int(observation) - description["start"]
+        index = int(observation.item() if isinstance(observation, np.ndarray) else observation) - description["start"]
         if not 0 <= index < len(out):
             raise ValueError(f"the observation {observation} is outside its Discrete space")
         out[:] = 0

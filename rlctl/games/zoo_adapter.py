@@ -1,6 +1,6 @@
 """PettingZoo environments as Games: an agent is a seat, in the order of `possible_agents`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,8 @@ from pettingzoo.utils import wrappers
 
 from rlctl.arrays import Indices, Seeds
 from rlctl.errors import RlctlError
-from rlctl.games import frame_targets, plain_scene, probing
-from rlctl.games.adapted import Adapted, Options, env_seeds, make_spec
+from rlctl.games import frame_targets
+from rlctl.games.adapted import Adapted, Options, env_seeds, make_spec, single
 from rlctl.games.base import Game, GameSpec
 from rlctl.scene import Scene
 
@@ -27,26 +27,40 @@ class _Zoo(Adapted):
         self._steps = [0] * len(envs)
         self._beaten = [False] * len(envs)  # Some agent has terminated.
 
-    def reset(self, instances: Indices, seeds: Seeds) -> None:
+    def _reset(self, instances: Indices, seeds: Seeds) -> None:
         self.terminated[instances] = self.truncated[instances] = False
         self.score[instances] = self.stats[instances] = self.observation[instances] = 0
         for i, seed in zip(instances.tolist(), env_seeds(seeds), strict=True):
             self._steps[i], self._beaten[i] = 0, False
             self._begin(i, self.envs[i].reset(seed=seed))
 
-    def step(self, actions: Indices) -> None:
+    def _step(self, actions: Indices) -> None:
         for i, (options, over) in enumerate(
             zip(actions.tolist(), (self.terminated | self.truncated).tolist(), strict=True)
         ):
             if not over:
                 self._steps[i] += 1
-                self._step(i, options)
+                self._play(i, options)
 
     def _begin(self, i: int, result: Any) -> None:
         raise NotImplementedError
 
-    def _step(self, i: int, options: list[list[int]]) -> None:
+    def _play(self, i: int, options: list[list[int]]) -> None:
         raise NotImplementedError
+
+    def _asked_mask(self, i: int, agent: Any, acts: bool) -> Any:
+        return self._read_mask(self.envs[i], agent) if self._read_mask and acts else None
+
+    def _numbers(self, by_agent: Mapping[Any, Any], what: str) -> list[float]:
+        """By seat."""
+        return [float(single(by_agent.get(agent, 0), self.spec.name, what)) for agent in self._agents]
+
+    def _flagged(self, flags: Mapping[Any, Any]) -> set[Any]:
+        """The agents that have terminated, or been truncated."""
+        return {agent for agent, flag in flags.items() if flag and single(flag, self.spec.name, "flag")}
+
+    def _is_cut(self, i: int) -> bool:
+        return self._steps[i] >= self._limit and self._past_limit(self._steps[i])
 
     def _settle(self, i: int, rewards: list[float], infos: Mapping[Any, Any], over: bool) -> None:
         """A game goes on while any agent does. Its future has no value if one of them has terminated."""
@@ -58,7 +72,8 @@ class _Zoo(Adapted):
         if len(rewards) == 2 and (over or self._steps[i] == 1):
             self.signals[i, :, 2] = np.sign(self.score[i] - self.score[i, ::-1]) * over
         if own := self._options.signals:
-            self.signals[i, :, -len(own) :] = [[infos.get(a, {}).get(name, 0) for name in own] for a in self._agents]
+            for place, key in enumerate(own, -len(own)):
+                self.signals[i, :, place] = self._numbers({a: infos.get(a, {}).get(key, 0) for a in self._agents}, key)
         if over:
             self.acting[i] = False
             self.terminated[i] = self._beaten[i]
@@ -75,17 +90,17 @@ class Simultaneous(_Zoo):
         for seat, agent in enumerate(self._agents):
             self.acting[i, seat] = acts = agent in present and agent not in gone
             if agent in observations:
-                self._observe(i, seat, observations[agent], infos.get(agent), acts)
+                self._observe(i, seat, observations[agent], infos.get(agent), acts, self._asked_mask(i, agent, acts))
 
-    def _step(self, i: int, options: list[list[int]]) -> None:
+    def _play(self, i: int, options: list[list[int]]) -> None:
         acting, action = self.acting[i, :, 0].tolist(), self._translator.action
         moves = {agent: action(options[s], self.mask[i, s]) for s, agent in enumerate(self._agents) if acting[s]}
         observations, rewards, terminations, truncations, infos = self.envs[i].step(moves)
-        gone = {agent for agent in self._agents if terminations.get(agent) or truncations.get(agent)}
-        self._show(i, observations, infos, gone)
-        self._beaten[i] |= any(terminations.values())
-        over = self._steps[i] >= self._limit or not self.acting[i].any()
-        self._settle(i, [float(rewards.get(agent, 0)) for agent in self._agents], infos, over)
+        terminated = self._flagged(terminations)
+        self._show(i, observations, infos, gone=terminated | self._flagged(truncations))
+        self._beaten[i] |= bool(terminated)
+        over = not self.acting[i].any() or self._is_cut(i)
+        self._settle(i, self._numbers(rewards, "reward"), infos, over)
 
 
 class Turns(_Zoo):
@@ -94,6 +109,7 @@ class Turns(_Zoo):
     def __init__(self, spec: GameSpec, envs: list[Any], options: Options) -> None:
         super().__init__(spec, envs, options)
         self._movers = [0] * len(envs)
+        self._fills_rewards = False  # It has been seen to pay through `rewards`.
 
     def _begin(self, i: int, result: Any) -> None:
         self._pass_to(i, self.envs[i].agent_selection, self.envs[i].infos)
@@ -101,21 +117,23 @@ class Turns(_Zoo):
     def _look(self, i: int, seat: int, infos: Mapping[Any, Any], acts: bool) -> None:
         agent = self._agents[seat]
         if (observation := self.envs[i].observe(agent)) is not None or acts:
-            self._observe(i, seat, observation, infos.get(agent), acts)
+            self._observe(i, seat, observation, infos.get(agent), acts, self._asked_mask(i, agent, acts))
 
     def _pass_to(self, i: int, agent: Any, infos: Mapping[Any, Any]) -> None:
         self._movers[i] = seat = self._agents.index(agent)
         self.acting[i], self.acting[i, seat] = False, True
         self._look(i, seat, infos, acts=True)
 
-    def _step(self, i: int, options: list[list[int]]) -> None:
+    def _play(self, i: int, options: list[list[int]]) -> None:
         env, seat = self.envs[i], self._movers[i]
+        owed = None if self._fills_rewards else self._owed(env)
         env.step(self._translator.action(options[seat], self.mask[i, seat]))
-        paid, terminations, truncations, infos = env.rewards, env.terminations, env.truncations, env.infos
-        rewards = [float(paid.get(agent, 0)) for agent in self._agents]
-        self._beaten[i] |= any(terminations.values())
-        alive = [agent for agent in env.agents if not (terminations[agent] or truncations[agent])]
-        if over := self._steps[i] >= self._limit or not alive:
+        rewards, infos = self._rewards(env, seat, owed), env.infos
+        terminated = self._flagged(env.terminations)
+        gone = terminated | self._flagged(env.truncations)
+        self._beaten[i] |= bool(terminated)
+        alive = [agent for agent in env.agents if agent not in gone]
+        if over := not alive or self._is_cut(i):
             if not self._beaten[i]:  # Else the last observation counts for nothing.
                 for agent in env.agents:
                     self._look(i, self._agents.index(agent), infos, acts=False)
@@ -126,6 +144,19 @@ class Turns(_Zoo):
             self._pass_to(i, mover, env.infos)
         self._settle(i, rewards, infos, over)
 
+    def _owed(self, env: Any) -> list[float]:
+        """What `last()` would give each seat: its rewards since it last moved."""
+        return self._numbers(getattr(env, "_cumulative_rewards", {}), "reward")
+
+    def _rewards(self, env: Any, mover: int, owed_before: list[float] | None) -> list[float]:
+        """Of the last step. Some envs clear `rewards` before the step returns, and pay only through `last()`."""
+        rewards = self._numbers(env.rewards, "reward")
+        self._fills_rewards |= any(rewards)
+        if owed_before is None or self._fills_rewards:
+            return rewards
+        owed_before[mover] = 0
+        return [now - before for now, before in zip(self._owed(env), owed_before, strict=True)]
+
     def state(self) -> Any:
         """Less than the whole, since copying it is much of a search's work."""
         return self.envs[0], self._steps[0], self._beaten[0], self._movers[0], self.score.tobytes(), self.mask.tobytes()
@@ -135,26 +166,28 @@ class Turns(_Zoo):
         self.score.data.cast("B")[:], self.mask.data.cast("B")[:] = score, mask
         self.terminated[0] = self.truncated[0] = False
 
-    def picture(self, instance: int, seat: int) -> Scene:
+    def _catch_up(self, instance: int, seat: int) -> None:
+        """Show a seat the game, although it is not its turn."""
         env = self.envs[instance]
         if self._agents[seat] in env.agents:
-            self._look(instance, seat, env.infos, acts=False)
+            self._look(instance, seat, env.infos, acts=bool(self.acting[instance, seat, 0]))
+
+    def picture(self, instance: int, seat: int) -> Scene:
+        self._catch_up(instance, seat)
         return super().picture(instance, seat)
 
     def picture_for(self, instance: int, seat: int) -> Scene:
-        """An env draws one frame for all. Where there is chance, that may show the opponent's cards."""
-        picture, is_open = self.picture(instance, seat), self._options.open_frames
-        if self.spec.seats == 1 or picture.controls or not self.acting[instance].any():
+        self._catch_up(instance, seat)
+        picture = super().picture_for(instance, seat)
+        if self.spec.seats == 1 or picture.controls or not self.acting[instance].any() or not self._frames_are_open():
             return picture
-        if is_open or (is_open is None and probing.lengths_without_chance(self.spec) is not None):
-            return replace(picture, controls=frame_targets.controls(self.spec))
-        return plain_scene.observed(self, instance, seat)
+        return replace(picture, controls=frame_targets.controls(self.spec))
 
     def opening(self, rng: np.random.Generator) -> list[int]:
         return self._random_opening(rng)
 
 
-def make(name: str, first: Any, another: Callable[[], Any], count: int, options: Options) -> Game:
+def describe(name: str, first: Any, options: Options) -> GameSpec:
     agents = getattr(first, "possible_agents", None)
     if not agents or len(agents) > 2:
         has = f"has {len(agents)} agents" if agents else "lists no possible_agents"
@@ -164,9 +197,11 @@ def make(name: str, first: Any, another: Callable[[], Any], count: int, options:
         options = options.model_copy(update={"tick_seconds": TICK_SECONDS})
     if options.tick_seconds and not simultaneous:
         raise RlctlError(f"{name} is played in turns, so it has no clock; for game.tick_seconds, make it a ParallelEnv")
-    spec = make_spec(name, list(map(first.observation_space, agents)), list(map(first.action_space, agents)), options)
-    envs = [first, *(another() for _ in range(count - 1))]
-    return (Simultaneous if simultaneous else Turns)(spec, list(map(_bare, envs)), options)
+    return make_spec(name, list(map(first.observation_space, agents)), list(map(first.action_space, agents)), options)
+
+
+def make(spec: GameSpec, envs: list[Any], options: Options) -> Game:
+    return (Simultaneous if isinstance(envs[0], ParallelEnv) else Turns)(spec, list(map(_bare, envs)), options)
 
 
 def _bare(env: Any) -> Any:

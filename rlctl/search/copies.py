@@ -11,7 +11,7 @@ import numpy as np
 from rlctl import games
 from rlctl.arrays import Array, Flags, Seeds
 from rlctl.errors import RlctlError
-from rlctl.games import probing
+from rlctl.games import information, probing
 from rlctl.games.base import Game, GameSpec
 from rlctl.search.copying import replicate
 from rlctl.search.model import UNKNOWN, Leaves, Model
@@ -184,6 +184,7 @@ def check(spec: GameSpec) -> None:
                 f"search needs two seats that take turns, with one action head; {spec.name} is not like that"
             )
         rng, game = np.random.default_rng(0), probing.start(original, 1)
+        deadline = probing.Deadline()
         for action in probing.random_moves(probing.start(twin, 1), rng, TRIED_MOVES):
             try:
                 spare, state = replicate(game.state()), replicate(game.state())
@@ -200,3 +201,13 @@ def check(spec: GameSpec) -> None:
                 alike = False
             if not alike:
                 raise RlctlError(f"{cause} its copies go astray: it keeps state outside itself, or ignores its seed")
+            if deadline.passed:
+                break
+        declared = original.perfect_information
+    if declared is False:
+        raise RlctlError(f"search needs perfect information, and {spec.name} says that it hides something; use ddqn")
+    if declared is None and information.hides_moves(spec):
+        raise RlctlError(
+            f"search needs perfect information, and some moves of {spec.name} are hidden from the other seat; "
+            "use ddqn, or --set game.perfect_information=true if nothing that matters is hidden"
+        )

@@ -9,6 +9,7 @@ import enum
 import functools
 import random
 import types
+from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from rlctl.config.base import Settings
 Thing = TypeVar("Thing")
 
 SHARED = (Space, Settings, type, enum.Enum, np.generic, range, types.FunctionType, types.ModuleType)
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _unchanging: set[type] = {int, float, bool, str, bytes, complex, frozenset, type(None)}  # Others join as they are met.
 
 
@@ -28,6 +30,27 @@ def replicate(thing: Thing, rng: np.random.Generator | None = None) -> Thing:
     """With `rng`, the copy's random generators are seeded anew from it."""
     copied: Thing = _Copier(rng).copy(thing)
     return copied
+
+
+def same_state(one: Any, other: Any, _met: set[int] | None = None) -> bool:
+    """Whether two copies of a game are in the same state, apart from their random generators. False if in doubt."""
+    met = set() if _met is None else _met
+    if one is other or id(one) in met or isinstance(one, GENERATORS):
+        return True
+    if isinstance(one, np.ndarray | np.generic):
+        return np.array_equal(one, other)
+    if type(one) in _unchanging or isinstance(one, set | bytearray):
+        return bool(one == other)
+    if type(one) is not type(other):
+        return False
+    met.add(id(one))
+    if isinstance(one, list | tuple | deque):
+        return len(one) == len(other) and all(same_state(a, b, met) for a, b in zip(one, other, strict=True))
+    if isinstance(one, dict):
+        return one.keys() == other.keys() and all(same_state(one[key], other[key], met) for key in one)
+    if isinstance(one, types.MethodType):
+        return same_state(one.__self__, other.__self__, met)
+    return _way(type(one)) is _Copier.as_object and same_state(vars(one), vars(other), met)  # type: ignore[arg-type]
 
 
 class _Copier:
@@ -89,7 +112,7 @@ def _way(kind: type) -> Callable[[_Copier, Any], Any]:
     if issubclass(kind, SHARED) or kind.__module__.partition(".")[0] == "pygame":
         _unchanging.add(kind)
         return _Copier.as_it_is
-    if issubclass(kind, np.random.Generator | np.random.RandomState | random.Random):
+    if issubclass(kind, GENERATORS):
         return _Copier.as_generator
     ways: dict[type, Callable[[_Copier, Any], Any]] = {
         list: _Copier.as_list,

@@ -34,6 +34,7 @@ class Connect6(Game):
             observation_scaled=True,
             stats=rules.STATS.names or (),
             square_board=True,
+            masked=True,
             seat_at=SECOND_SEAT * size * size,
         )
         super().__init__(spec, count)

@@ -42,6 +42,7 @@ def _spec(skills: list[Skill]) -> GameSpec:
         observation_scaled=True,
         tick_seconds=layout.TICK_SECONDS,
         latency_ms=230,
+        masked=True,
         stats=(*totals, *(f"skill.{skill.name}" for skill in skills)),
         signals=layout.SIGNALS.names or (),
         rules={"skills": [skill.model_dump(exclude_defaults=True) for skill in skills]},

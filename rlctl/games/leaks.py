@@ -1,0 +1,171 @@
+"""State that leaks from one game into another: between instances, or through running statistics."""
+
+import gc
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlctl.games import probing
+from rlctl.games.base import Game
+
+ROUNDS, STEPS = 8, 12
+WARM_UP_GAMES = 6
+REPEATS = 24  # So many that a game which ignores its seed does not repeat each time by luck.
+
+
+class OutOfTime(Exception):
+    """A test has reached its deadline without an answer."""
+
+
+class Tick(NamedTuple):
+    views: tuple[bytes, ...]  # Of the seats that act.
+    score: tuple[float, ...]
+
+
+def _course(game: Game, seed: int, deadline: probing.Deadline, between: Callable[[], None] | None = None) -> list[Tick]:
+    """The start of a random game. `between` is called before each step."""
+    draws = np.random.default_rng(seed)
+    probing.start(game, seed)
+    ticks = []
+    while True:
+        views = tuple(probing.view(game, seat) for seat in probing.acting_seats(game))
+        ticks.append(Tick(views, tuple(game.score[0].tolist())))
+        if deadline.passed:
+            raise OutOfTime
+        if probing.is_over(game) or len(ticks) > STEPS:
+            return ticks
+        if between:
+            between()
+        game.step(probing.random_actions(game, draws))
+
+
+class Generators:
+    """Every random generator that this process has now. Games may share one, as they do numpy's, with no harm."""
+
+    def __init__(self) -> None:
+        kinds = (np.random.Generator, np.random.RandomState, random.Random)
+        self.found: list[Any] = [each for each in gc.get_objects() if type(each) in kinds]
+        if torch := sys.modules.get("torch"):
+            self.found.append(torch.default_generator)
+
+    def states(self) -> list[Any]:
+        return list(map(_state, self.found))
+
+    def restore(self, states: list[Any]) -> None:
+        for each, state in zip(self.found, states, strict=True):
+            if isinstance(each, np.random.Generator):
+                each.bit_generator.state = state
+            elif isinstance(each, random.Random):
+                each.setstate(state)
+            else:
+                each.set_state(state)
+
+    @contextmanager
+    def untouched(self) -> Iterator[None]:
+        before = self.states()
+        try:
+            yield
+        finally:
+            self.restore(before)
+
+
+def _state(generator: Any) -> Any:
+    if isinstance(generator, np.random.Generator):
+        return generator.bit_generator.state
+    return generator.getstate() if isinstance(generator, random.Random) else generator.get_state()
+
+
+def interference(
+    game: Game, neighbour: Game, deadline: probing.Deadline, generators: Generators | None = None
+) -> bool | None:
+    """Whether playing `neighbour` changes the course of `game`. None if that does not repeat even when it is alone."""
+    for seed in range(ROUNDS):
+        if (found := _interferes(game, neighbour, seed, deadline, generators)) is not False:
+            return found
+    return False
+
+
+def share_more_than_chance(game: Game, neighbour: Game, deadline: probing.Deadline) -> bool:
+    """The same, where whatever the neighbour draws from a generator is put back."""
+    probing.start(game, 0)  # Some make their generators only now.
+    probing.start(neighbour, 0)
+    generators = Generators()
+    with generators.untouched():
+        found = interference(game, neighbour, deadline, generators)
+        return bool(found) and not _draws_from_the_neighbours(game, neighbour)
+
+
+def _interferes(
+    game: Game, neighbour: Game, seed: int, deadline: probing.Deadline, generators: Generators | None
+) -> bool | None:
+    """None if the game does not repeat even when it is played alone."""
+    draws, steps = np.random.default_rng(ROUNDS + seed), 0
+    first = generators.states() if generators else []
+
+    def play_neighbour() -> None:
+        nonlocal steps
+        before = generators.states() if generators else []
+        if not steps:
+            probing.start(neighbour, ROUNDS + seed)
+        if not probing.is_over(neighbour):
+            neighbour.step(probing.random_actions(neighbour, draws))
+        steps += 1
+        if generators:
+            generators.restore(before)
+
+    def course(between: Callable[[], None] | None = None) -> list[Tick]:
+        if generators:
+            generators.restore(first)
+        return _course(game, seed, deadline, between)
+
+    alone = course()
+    if course(play_neighbour) == alone:
+        return False
+    return True if all(course() == alone for _ in range(REPEATS)) else None
+
+
+def _draws_from_the_neighbours(game: Game, neighbour: Game) -> bool:
+    """Whether a reset makes a new generator, and puts it where every instance draws from it."""
+    probing.start(game, 0)
+    older = Generators().found
+    probing.start(neighbour, 1)
+    newer = [each for each in Generators().found if not any(each is old for old in older)]
+    before, draws = repr(list(map(_state, newer))), np.random.default_rng(0)
+    for _ in range(STEPS):
+        if not probing.is_over(game):
+            game.step(probing.random_actions(game, draws))
+    return repr(list(map(_state, newer))) != before
+
+
+def observations_drift(one: Game, other: Game, deadline: probing.Deadline) -> bool:
+    """Whether what two new instances have seen before changes all that they show of one and the same game.
+
+    Both first take as many resets and steps, so that a generator which ignores the seed stays alike in them.
+    """
+    if _course(one, 0, deadline) != _course(other, 0, deadline):
+        return False
+    draws = np.random.default_rng(0)
+    for number in range(WARM_UP_GAMES):
+        for game, seed in ((one, 1 + number), (other, 1 + number + WARM_UP_GAMES)):
+            probing.start(game, seed)
+            game.step(probing.random_actions(game, draws))
+        if deadline.passed:
+            raise OutOfTime
+    for seed in range(3):  # What a reset merely forgets to clear is the same in both after the first of these.
+        ours, theirs = _course(one, seed, deadline), _course(other, seed, deadline)
+        if [tick.score for tick in ours] != [tick.score for tick in theirs]:
+            return False
+        if any(a.views == b.views for a, b in zip(ours, theirs, strict=True) if a.views):
+            return False
+    return _differ_widely(one, other)
+
+
+def _differ_widely(one: Game, other: Game) -> bool:
+    """A normalizer changes most values, and makes fractions of them. A best score that is kept changes only one."""
+    ours, theirs = (probing.start(game, 0).observation[0].astype(np.float64) for game in (one, other))
+    fractions = (ours % 1 != 0) | (theirs % 1 != 0)
+    return bool(2 * ((ours != theirs) & fractions).sum() > fractions.sum())

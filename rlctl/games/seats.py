@@ -1,0 +1,166 @@
+"""Whether the two seats of a game must play differently, although their observations do not tell them apart."""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rlctl import games
+from rlctl.arrays import Array, Indices
+from rlctl.games import probing
+from rlctl.games.base import Game
+
+STEPS, LONGEST_GAME = 1200, 150  # Of random play.
+MOST_VALUES = 2**21  # Of all the observations that are kept.
+SWAPPED_STEPS = 200
+SHUFFLES, SIGNIFICANCE = 60, 6  # A difference counts if it is this many standard deviations above the shuffled ones'.
+NEIGHBOURS, TELLING = 200, 0.8  # Observations tell the seat if this share of them are nearest to that seat's others.
+CLUSTERS = (1, 4, 12)
+
+
+@dataclass
+class Decisions:
+    """Of random games. Each list has an entry for each decision."""
+
+    game: list[int] = field(default_factory=list)
+    seat: list[int] = field(default_factory=list)
+    view: list[bytes] = field(default_factory=list)
+    observation: list[Array] = field(default_factory=list)
+    action: list[Indices] = field(default_factory=list)
+    reward: list[float] = field(default_factory=list)  # Until the seat's next decision.
+    outcome: list[float] = field(default_factory=list)  # Until the game's end.
+    one_screen: bool = True  # The seats have always acted together, and seen the same.
+
+
+@probing.remembered
+def must_be_shown(table: dict[str, Any]) -> bool:
+    with closing(games.make(table, 1)) as game:
+        decisions = _play(game)
+        if decisions.one_screen and _swapping_matters(game):
+            return True
+    if len(set(decisions.seat)) < 2:
+        return False
+    observations = np.nan_to_num(np.array(decisions.observation, np.float64))
+    groupings = [_numbered(decisions.view)]
+    # Where observations seldom repeat, similar ones are compared. A board is not: one stone can tell whose turn it is.
+    if game.spec.tick_seconds or (observations % 1).any():
+        scaled = (observations - observations.mean(axis=0)) / (observations.std(axis=0) + 1e-12)
+        if not _tell_the_seat(scaled, decisions):
+            groupings += [_distances(scaled, _spread(scaled, count)).argmin(axis=1) for count in CLUSTERS]
+    return any(_seats_differ(decisions, groups) for groups in groupings)
+
+
+def _play(game: Game) -> Decisions:
+    rng, deadline, decisions = np.random.default_rng(0), probing.Deadline(), Decisions()
+    left, number = min(STEPS, MOST_VALUES // game.spec.observation_size), 0
+    while left > 0 and not deadline.passed:
+        probing.start(game, number)
+        scores_before = []  # For each decision of this game: its seat's score when it was made.
+        for _ in range(LONGEST_GAME):
+            left -= 1
+            if probing.is_over(game) or deadline.passed:
+                break
+            actions, seats = probing.random_actions(game, rng), probing.acting_seats(game)
+            views = [probing.view(game, seat) for seat in seats]
+            decisions.one_screen &= len(views) == 2 and views[0] == views[1]
+            decisions.game += [number] * len(seats)
+            decisions.seat += seats
+            decisions.view += views
+            decisions.observation += list(game.observation[0, seats])
+            decisions.action += list(actions[0, seats])
+            scores_before += [(seat, float(game.score[0, seat])) for seat in seats]
+            game.step(actions)
+        _settle(decisions, scores_before, game.score[0].tolist())
+        number += 1
+    return decisions
+
+
+def _settle(decisions: Decisions, scores_before: list[tuple[int, float]], final: list[float]) -> None:
+    rewards, following = [], final.copy()
+    for seat, score in reversed(scores_before):
+        rewards.append(following[seat] - score)
+        following[seat] = score
+    decisions.reward += reversed(rewards)
+    decisions.outcome += [final[seat] - score for seat, score in scores_before]
+
+
+def _swapping_matters(game: Game) -> bool:
+    """For seats with one screen: whether it shows another game, or pays otherwise, when they swap their actions."""
+
+    def replayed(seed: int, actions: list[Indices], order: list[int]) -> list[tuple[bytes, list[float]]]:
+        probing.start(game, seed)
+        course = []
+        for each in actions:
+            if not probing.is_over(game):
+                game.step(each[:, order])
+                course.append((game.observation[0, order].tobytes(), game.score[0, order].tolist()))
+        return course
+
+    rng, deadline, left = np.random.default_rng(0), probing.Deadline(probing.PROBE_SECONDS / 3), SWAPPED_STEPS
+    while left > 0 and not deadline.passed:
+        probing.start(game, seed := left)
+        actions: list[Indices] = []
+        while not probing.is_over(game) and len(actions) < left and not deadline.passed:
+            actions.append(probing.random_actions(game, rng))
+            game.step(actions[-1])
+        left -= len(actions) + 1
+        course = replayed(seed, actions, [0, 1])
+        if replayed(seed, actions, [1, 0]) != course:
+            # A game that ignores its seed may differ by chance.
+            return all(replayed(seed, actions, [0, 1]) == course for _ in range(2))
+    return False
+
+
+def _numbered(keys: list[Any]) -> Indices:
+    numbers: dict[Any, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _spread(rows: Array, count: int) -> Array:
+    return rows[np.linspace(0, len(rows) - 1, count).astype(int)]
+
+
+def _distances(rows: Array, others: Array) -> Array:
+    """Squared, [rows, others]."""
+    distances: Array = (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T
+    return distances
+
+
+def _tell_the_seat(scaled: Array, decisions: Decisions) -> bool:
+    """Whether an observation's nearest neighbour in another game is nearly always from the same seat."""
+    seat, game = np.array(decisions.seat), np.array(decisions.game)
+    rng = np.random.default_rng(0)
+    asked = rng.integers(len(seat), size=NEIGHBOURS)
+    distances = _distances(scaled[asked], scaled) + 1e-6 * rng.random((NEIGHBOURS, len(seat)))  # Ties fall at random.
+    distances[game[asked, None] == game] = np.inf
+    return bool((seat[distances.argmin(axis=1)] == seat[asked]).mean() >= TELLING)
+
+
+def _seats_differ(decisions: Decisions, views: Indices) -> bool:
+    """A permutation test of whether the same action on the same view pays the seats differently.
+
+    The seats' labels are swapped a game at a time, since the decisions of one game depend on each other.
+    """
+    seat, game = np.array(decisions.seat), np.array(decisions.game)
+    swaps = np.random.default_rng(0).integers(2, size=(SHUFFLES, game.max() + 1))
+    labels = np.vstack([seat, seat ^ swaps[:, game]])
+    for options in np.array(decisions.action).T:
+        groups = _numbered(list(zip(views.tolist(), options.tolist(), strict=True)))
+        for paid in (decisions.reward, decisions.outcome):
+            found, *shuffled = _explained(np.array(paid), groups, labels)
+            if found > np.mean(shuffled) + SIGNIFICANCE * np.std(shuffled) + 1e-6 * np.square(paid).sum():
+                return True
+    return False
+
+
+def _explained(values: Array, groups: Indices, labels: Indices) -> list[float]:
+    """For each row of `labels`: the sum of squares of `values` that those seats explain, within the groups."""
+    sizes = np.bincount(groups)
+    residuals = values - (np.bincount(groups, values) / sizes)[groups]
+    explained = []
+    for seat in labels:
+        second = np.bincount(groups, seat)
+        both = np.maximum(second * (sizes - second), 1)
+        explained.append(float((np.bincount(groups, residuals * seat) ** 2 * sizes / both).sum()))
+    return explained
