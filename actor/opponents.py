@@ -1,10 +1,12 @@
 """Who sits opposite a policy in training."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from rlctl.algorithms.base import Explorer
 from rlctl.arrays import Array, Indices
 from rlctl.config.plan import Plan
 from rlctl.players.base import Player
@@ -18,6 +20,7 @@ Draw = Callable[[list[pb.Record]], pb.Snapshot]  # Reports results, and gets the
 
 @dataclass
 class _Guest:
+    explorer: Explorer
     record: pb.Record
     started: int = 0
     running: int = 0
@@ -43,6 +46,15 @@ class Opponents:
         self._guests: dict[int, _Guest] = {}  # By index among the players.
         self._newest = -1
         self._facing = np.zeros(plan.config.actor.games, np.int64)
+        self._episodes = 0
+        self._decisive_games = 0
+        self._squared_margins = 0.0
+
+    def follow(self, episodes: int) -> None:
+        """Snapshots explore as much as the policy does now."""
+        self._episodes = episodes
+        for guest in self._guests.values():
+            guest.explorer.follow(episodes)
 
     def assign(self, instances: Indices) -> Indices:
         """The index of the player that each new game is against. The policy itself is 0."""
@@ -58,12 +70,16 @@ class Opponents:
                 self._guests[self._newest].running += 1
         return self._facing[instances]
 
-    def settle(self, instances: Indices, outcomes: Array) -> None:
-        for index, outcome in zip(self._facing[instances].tolist(), outcomes.tolist(), strict=True):
+    def settle(self, instances: Indices, margins: Array) -> None:
+        """`margins` are the policy's final scores less its opponents'. One of the usual size counts as one win."""
+        self._decisive_games += int(np.count_nonzero(margins))
+        self._squared_margins += float(margins @ margins)
+        usual = math.sqrt(self._squared_margins / self._decisive_games) if self._squared_margins else 1
+        for index, margin in zip(self._facing[instances].tolist(), margins.tolist(), strict=True):
             if guest := self._guests.get(index):
                 guest.running -= 1
                 guest.record.games += 1
-                guest.record.points += (outcome + 1) / 2
+                guest.record.points += (margin / usual + 1) / 2
 
     def _rotate(self) -> None:
         config = self._plan.config
@@ -77,6 +93,8 @@ class Opponents:
     def _load(self, index: int, results: list[pb.Record]) -> None:
         plan, snapshot = self._plan, self._draw(results)
         agent = AgentFile.from_bytes(snapshot.agent).with_module(plan.config.network.module)
-        player = plan.algorithm.explorer(agent.network, plan.slots)
-        self._players[index : index + 1] = [with_latency(player, plan.spec, plan.latency_ms)]
-        self._guests[index], self._newest = _Guest(pb.Record(name=snapshot.name)), index
+        explorer = plan.algorithm.explorer(agent.network, plan.slots)
+        explorer.follow(self._episodes)
+        self._players[index : index + 1] = [with_latency(explorer, plan.spec, plan.latency_ms)]
+        self._guests[index] = _Guest(explorer, pb.Record(name=snapshot.name))
+        self._newest = index

@@ -18,6 +18,7 @@ from .clock import WallClock
 from .rollout import Rollout
 
 ASK_AGAIN_SECONDS = 1.0  # A request is lost if the replay server restarts.
+SHORTEST_UNROLL_SECONDS = 0.1  # For one that is not full. Many small messages would keep the replay server busy.
 
 
 def serve(target: Target, interrupt: Interrupt, metrics: str | None = None, realtime: bool = False) -> None:
@@ -29,7 +30,8 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None, real
         watchdog = stack.enter_context(closing(Watchdog(plan.config.actor.hang_seconds)))
         clock = WallClock(plan.tick_seconds()) if realtime or plan.config.realtime else None
         draws = [partial(_draw, member, watchdog, policy) for policy in plan.config.policies]
-        rollouts = [Rollout(plan, index, draw, rng) for index, draw in enumerate(draws)]
+        speed = plan.measure_speed()
+        rollouts = [Rollout(plan, index, draw, rng, speed) for index, draw in enumerate(draws)]
         for rollout in rollouts:
             stack.callback(rollout.close)
         actor = Actor(member, rollouts, stack.enter_context(closing(Dealer(member.learner.access))))
@@ -56,6 +58,7 @@ class Actor:
         self._rollouts = rollouts
         self._replay = replay
         self._asked = dict.fromkeys(range(len(rollouts)), -ASK_AGAIN_SECONDS)  # When, for each policy with no credit.
+        self._credited = [0.0] * len(rollouts)  # When each policy got its last credit.
 
     @property
     def has_credit(self) -> bool:
@@ -74,13 +77,17 @@ class Actor:
             envelope, weights = message
             self._rollouts[envelope.policy].follow(envelope.credit, weights)
             self._asked.pop(envelope.policy, None)
+            self._credited[envelope.policy] = time.monotonic()
 
     def tick(self) -> None:
         for policy, rollout in enumerate(self._rollouts):
             if policy not in self._asked:
                 rollout.tick()
-                if rollout.full:
+                overdue = time.monotonic() > self._credited[policy] + SHORTEST_UNROLL_SECONDS
+                if rollout.full or (overdue and rollout.long_enough):
                     self._replay.send(*rollout.take_unroll())
                     self._asked[policy] = time.monotonic()
                     scores, rollout.finished_scores = rollout.finished_scores, []
-                    self._member.count(unrolls=1, games=len(scores), score=sum(scores))
+                    self._member.count(
+                        unrolls=1, rewarded_unrolls=rollout.rewarded, games=len(scores), score=sum(scores)
+                    )

@@ -63,7 +63,7 @@ def waiting() -> None:
             if second == 2:
                 before = sum(replay.cpu_times()[:2])
             for dealer in crowd:
-                dealer.send(pb.Envelope(unroll=pb.Unroll()))
+                dealer.send(pb.Envelope(unroll=pb.Unroll(fewest_games=1, most_games=1)))
                 time.sleep(1 / CROWD)
         share = (sum(replay.cpu_times()[:2]) - before) / 3
         print(

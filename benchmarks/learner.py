@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from benchmarks.command import as_a_service
-from rlctl.algorithms.trainer import choose_device
 from rlctl.config.plan import Plan
 from rlctl.config.resolve import resolve
+from rlctl.devices import choose_device
 from rlctl.learner.policy import Policy
 from rlctl.wire.columns import Columns
 

@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from multiprocessing.connection import Connection
 
 import numpy as np
@@ -50,15 +50,16 @@ def insert_rate(plan: Plan, actors: list[Dealer]) -> float:
     payload, rows = plan.layout.unroll(UNROLL_ROWS).allocate()
     rows["stream"][:], rows["closing"][:], rows["item"][:] = np.arange(UNROLL_ROWS) % plan.slots, False, 7
     full = ITEMS // UNROLL_ROWS + 1
+    unroll = partial(pb.Unroll, fewest_games=1, most_games=1)
     for actor in actors:
-        actor.send(pb.Envelope(unroll=pb.Unroll()))
+        actor.send(pb.Envelope(unroll=unroll()))
     for sent in range(UNROLLS):
         if sent == full:
             started = time.monotonic()
         actor = actors[sent % ACTORS]
         credit = actor.receive(seconds=60)
         assert credit
-        actor.send(pb.Envelope(unroll=pb.Unroll(rows=UNROLL_ROWS, sequence=sent // ACTORS + 1)), payload)
+        actor.send(pb.Envelope(unroll=unroll(rows=UNROLL_ROWS, steps_before=sent // ACTORS * UNROLL_ROWS)), payload)
     return (UNROLLS - full) * UNROLL_ROWS / (time.monotonic() - started)
 
 

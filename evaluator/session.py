@@ -4,10 +4,13 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 
 from rlctl import matches
 from rlctl.arena import Arena
+from rlctl.games.base import Game
+from rlctl.games.speed import Speed
 from rlctl.players.base import Terms
 from rlctl.players.named import Entrant, configured
 from rlctl.process import Watchdog
@@ -16,8 +19,10 @@ from rlctl.wire import control_pb2 as pb
 from rlctl.wire.membership import Membership
 
 from .judge import Judge
+from .workers import Workers
 
 MIN_DOUBT_SECONDS, MAX_DOUBT_SECONDS = 0.4, 2.0
+SLOWDOWN = 4  # A busy machine may make a game take this many times as long as it did when measured.
 
 
 class Overtaken(Exception):
@@ -32,6 +37,31 @@ class Session:
         self.standing = pb.Standing()
         self.deadline = math.inf
         self._rounds = itertools.count()
+        self._open = ExitStack()
+
+    @cached_property
+    def _speed(self) -> Speed:
+        """Measured at first use, so that a slow game does not keep the evaluator from joining."""
+        with closing(Watchdog(self.plan.config.actor.hang_seconds)):
+            return self.plan.measure_speed()
+
+    @cached_property
+    def _workers(self) -> Workers | None:
+        if not self._speed.waits:
+            return None
+        with closing(Watchdog(self.plan.config.actor.hang_seconds)):
+            return self._open.enter_context(closing(Workers(self.plan)))
+
+    @property
+    def games_at_once(self) -> int:
+        """How many games take about as long side by side as one does alone."""
+        return len(self._workers.connections) if self._workers else 1
+
+    def make_game(self, count: int) -> Game:
+        return (self._workers or self.plan).make_game(count)
+
+    def close(self) -> None:
+        self._open.close()
 
     def refresh(self) -> pb.Standing:
         self.standing.CopyFrom(self.member.call("GetStanding"))
@@ -67,7 +97,9 @@ class Session:
             if not wanted or time.monotonic() > self.deadline:
                 raise Overtaken
 
-        with closing(Watchdog(self.plan.config.actor.hang_seconds)) as watchdog:
+        speed, in_turn = self._speed, math.ceil(min(count, matches.GAMES_AT_ONCE) / self.games_at_once)
+        usual_seconds = in_turn * (speed.make_seconds + speed.reset_seconds + speed.step_seconds)
+        with closing(Watchdog(self.plan.config.actor.hang_seconds + SLOWDOWN * usual_seconds)) as watchdog:
             yield on_tick
         self.figures["evaluator_games_total"] += count
 
@@ -78,7 +110,7 @@ class Session:
 
         def play(count: int) -> matches.Results:
             with self.watched(count) as on_tick:
-                return matches.play(self.plan.make_game, players, count, self.fresh_seed(), on_tick)
+                return matches.play(self.make_game, players, count, self.fresh_seed(), on_tick)
 
         seconds = min(max(self.standing.seconds / 30, MIN_DOUBT_SECONDS), MAX_DOUBT_SECONDS)
         return Judge(play, self.plan.config.evaluator, 0 if self.standing.target_reached else seconds)

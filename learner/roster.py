@@ -17,7 +17,7 @@ HEARTBEATS_PER_SECOND = 30  # In all: each one interrupts training, so members b
 MIN_HEARTBEAT_SECONDS = 0.4
 SILENCE_SECONDS = 10.0  # Beyond three heartbeats.
 DOORS = {"replay": "data", "evaluator": "grpc"}  # Which of a service's addresses the others call.
-COUNTS = ("missed_ticks", "games", "unrolls", "score")
+COUNTS = ("missed_ticks", "games", "unrolls", "rewarded_unrolls", "score")
 MAX_COUNT = 2**40
 
 

@@ -1,6 +1,5 @@
 """The replay server's side of the data plane: unrolls in, batches out, and credits with new weights to actors."""
 
-import itertools
 import secrets
 import time
 from collections import Counter
@@ -15,12 +14,14 @@ from rlctl.wire import data_pb2 as pb
 from rlctl.wire.columns import Malformed, errors_packing
 from rlctl.wire.sockets import EMPTY
 
+from .assembler import Assembler
 from .inspector import Inspector
 from .limiter import Limiter
-from .table import Streams, Table
+from .scheduler import Scheduler
+from .table import Table
 
 PREFETCH = 2  # Batches on their way to the learner, or waiting there.
-PROMISE_SECONDS = 2.0  # A credit that is not used by then stops holding back other actors.
+ADMISSION_SECONDS = 0.05
 FORGET_SECONDS = 600.0
 STALENESS_UNROLLS = 20  # About how many the figure is averaged over.
 
@@ -31,8 +32,8 @@ Send = Callable[[bytes, pb.Envelope, Array], None]
 class Feeder:
     """One actor, as one policy's table knows it."""
 
-    streams: Streams
-    sequence: int = 0
+    assembler: Assembler
+    steps: int  # That it has sent, by its own count.
     weights_updates: int | None = None
     heard: float = 0
 
@@ -41,12 +42,12 @@ class Feeder:
 class Policy:
     table: Table
     limiter: Limiter
+    scheduler: Scheduler
     weights: tuple[pb.Weights, Array] | None = None
     feeders: dict[bytes, Feeder] = field(default_factory=dict)
-    asking: dict[bytes, None] = field(default_factory=dict)  # First come, first served.
-    promised: dict[bytes, float] = field(default_factory=dict)  # Credits given, and when they lapse.
     new_steps: int = 0
     new_episodes: int = 0
+    lost_steps: int = 0  # Of unrolls that never arrived, or were refused.
     warm: bool = False
 
     @property
@@ -55,22 +56,37 @@ class Policy:
 
 
 class Exchange:
-    def __init__(self, plan: Plan, tables: list[Table], send: Send) -> None:
+    def __init__(
+        self, plan: Plan, tables: list[Table], send: Send, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self.counts = Counter[str](inserted_total=0, sampled_total=0, refused_messages_total=0)
         self.staleness = 0.0  # How many updates old an unroll's weights are when it arrives.
         self._inspector = Inspector(plan)
         self._plan = plan
         self._send = send
+        self._clock = clock
         self._batch = plan.layout.batch(plan.windows_per_message)
         self._batch_rows = plan.windows_per_message * plan.layout.trained_rows
         replay, sizes = plan.config.replay, (plan.config.actor.unroll_rows, self._batch_rows)
         self.policies = [
-            Policy(table, Limiter(replay.samples_per_insert, max(replay.warmup - len(table), 0), *sizes))
+            Policy(
+                table,
+                Limiter(replay.samples_per_insert, max(replay.warmup - len(table), 0), *sizes),
+                Scheduler(plan.config.actor.games),
+            )
             for table in tables
         ]
         self._epoch = secrets.randbits(63) + 1
         self._learner = b""
         self._sent = self._consumed = 0
+        self._learner_idle = True  # Since `serve` last ran.
+        self._served_at = clock()
+        self._admission_due = 0.0
+
+    @property
+    def dropped_steps(self) -> int:
+        """Steps that were played, and can never be trained on."""
+        return sum(policy.table.dropped + policy.lost_steps for policy in self.policies)
 
     def receive(self, peer: bytes, envelope: pb.Envelope, payload: Array) -> None:
         if envelope.policy >= len(self.policies):
@@ -90,25 +106,27 @@ class Exchange:
     def _take_unroll(self, policy: Policy, peer: bytes, unroll: pb.Unroll, payload: Array) -> None:
         rows = self._inspector.rows_of(unroll, payload)
         if peer not in policy.feeders:
-            policy.feeders[peer] = Feeder(Streams(self._plan.slots, self._plan.layout))
+            policy.feeders[peer] = Feeder(Assembler(self._plan.slots, self._plan.layout), unroll.steps_before)
+            self._admission_due = 0
         feeder = policy.feeders[peer]
-        feeder.heard = time.monotonic()
+        feeder.heard = self._clock()
+        if unroll.steps_before != feeder.steps:
+            policy.lost_steps += max(unroll.steps_before - feeder.steps, 0)
+            policy.table.cut(feeder.assembler)
+            feeder.steps = unroll.steps_before
         if unroll.rows:
-            if unroll.sequence != feeder.sequence + 1:
-                feeder.streams.lengths[:] = 0
-            policy.table.insert(rows, feeder.streams)
-            feeder.sequence = unroll.sequence
-            episodes = int(np.count_nonzero(rows["closing"]))
-            policy.limiter.inserted(steps := unroll.rows - episodes)
+            policy.table.insert(rows, feeder.assembler)
+            steps = unroll.rows - int(np.count_nonzero(rows["closing"]))
+            feeder.steps += steps
+            policy.limiter.inserted(steps)
             policy.new_steps += steps
-            policy.new_episodes += episodes
+            policy.new_episodes += unroll.episodes
             self.counts["inserted_total"] += steps
             if policy.weights:
                 age = max(policy.weights[0].updates - unroll.weights_updates, 0)
                 self.staleness += (age - self.staleness) / STALENESS_UNROLLS
         feeder.weights_updates = unroll.weights_updates if unroll.HasField("weights_updates") else None
-        policy.promised.pop(peer, None)
-        policy.asking[peer] = None
+        policy.scheduler.ask(peer, unroll.fewest_games, unroll.most_games, bool(unroll.rows), feeder.heard)
 
     def _take_demand(self, policy: Policy, peer: bytes, demand: pb.Demand, payload: Array) -> None:
         answer = errors_packing(demand.windows).view(payload)
@@ -121,11 +139,19 @@ class Exchange:
 
     def serve(self) -> None:
         """Send whatever the limiters now allow."""
+        now = self._clock()
+        if now >= self._admission_due:
+            self._admission_due = now + ADMISSION_SECONDS
+            for policy in self.policies:
+                policy.scheduler.admit(policy.table.inserted, now)
         for index, policy in enumerate(self.policies):
+            policy.limiter.adapt(now - self._served_at, self._learner_idle, policy.scheduler.admitted)
             self._grant_credits(index, policy)
         while self._learner and self._sent - self._consumed < PREFETCH and (turn := self._next_to_send()):
             self._send_batch(*turn)
             self._grant_credits(*turn)
+        self._learner_idle = self._sent == self._consumed
+        self._served_at = now
 
     def _next_to_send(self) -> tuple[int, Policy] | None:
         """The ready policy that is furthest behind. Else one in warm-up, which has only its counts to send."""
@@ -150,23 +176,19 @@ class Exchange:
         self._send(self._learner, pb.Envelope(policy=index, batch=batch), payload)
 
     def _grant_credits(self, index: int, policy: Policy) -> None:
-        if not policy.asking or not policy.weights:
+        if not policy.weights:
             return
-        now = time.monotonic()
-        policy.promised = {peer: lapses for peer, lapses in policy.promised.items() if lapses > now}
         about, weights = policy.weights
-        idle = self._sent == self._consumed
-        due = policy.limiter.credits_due(len(policy.promised), policy.table.can_sample, idle, now)
-        for peer in list(itertools.islice(policy.asking, due)):
-            del policy.asking[peer]
-            policy.promised[peer] = now + PROMISE_SECONDS
+        due = policy.limiter.credits_due(policy.scheduler.promised, policy.table.can_sample)
+        for peer, games in policy.scheduler.grant(due, self._clock()):
             current = policy.feeders[peer].weights_updates == about.updates
-            self._send(peer, pb.Envelope(policy=index, credit=about), EMPTY if current else weights)
+            credit = pb.Credit(weights=about, games=games)
+            self._send(peer, pb.Envelope(policy=index, credit=credit), EMPTY if current else weights)
 
-    def forget_silent_actors(self) -> None:
-        """A waiting actor asks again every second or so. One that has stopped asking loses its place in the queue."""
-        now = time.monotonic()
+    def forget_actors(self, silent_seconds: float = FORGET_SECONDS) -> None:
+        """Their waiting rows enter the table. An actor with no credit asks every second, so it is never silent."""
         for policy in self.policies:
-            policy.feeders = {peer: f for peer, f in policy.feeders.items() if now - f.heard < FORGET_SECONDS}
-            recent = {peer for peer, feeder in policy.feeders.items() if now - feeder.heard < 2 * PROMISE_SECONDS}
-            policy.asking = {peer: None for peer in policy.asking if peer in recent}
+            for peer, feeder in list(policy.feeders.items()):
+                if self._clock() - feeder.heard >= silent_seconds:
+                    policy.table.cut(policy.feeders.pop(peer).assembler)
+                    policy.scheduler.forget(peer)

@@ -7,6 +7,8 @@ from rlctl.config.plan import Plan
 from rlctl.wire import data_pb2 as pb
 from rlctl.wire.columns import Columns, Malformed
 
+MAX_STEPS = 2**50
+
 
 class Inspector:
     def __init__(self, plan: Plan) -> None:
@@ -18,6 +20,10 @@ class Inspector:
     def rows_of(self, unroll: pb.Unroll, payload: Array) -> Columns:
         if unroll.rows > self._plan.max_unroll_rows:
             raise Malformed("an unroll has too many rows")
+        if not 1 <= unroll.fewest_games <= unroll.most_games <= self._plan.config.actor.games:
+            raise Malformed("an actor's number of games is out of range")
+        if unroll.episodes > unroll.rows or unroll.steps_before > MAX_STEPS:
+            raise Malformed("an unroll's counts are out of range")
         rows = self._plan.layout.unroll(unroll.rows).view(payload)
         for name, column in rows.items():
             if name in self._highest:

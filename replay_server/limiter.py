@@ -2,35 +2,40 @@
 
 import math
 
-WIDEN_SECONDS = 0.005
+# The width grows by a factor of e in this long while the learner waits for data, and shrinks as much in that long while
+# it trains. So it settles where the learner waits for about a twentieth of the time.
+WIDENING_SECONDS = 0.1
+NARROWING_SECONDS = 2.0
 
 
 class Limiter:
     """`debt` is the rows that the learner is behind: `ratio` times the steps inserted after warm-up, less samples.
 
-    The learner samples while the debt is not negative. Actors get credit while it is under one unroll plus one batch,
-    counting unrolls already promised. Any debt allows one or the other, so the two cannot wait for each other.
+    The learner samples while the debt is not negative. Actors get credit while it is under `width` unrolls plus one
+    batch, counting unrolls already promised. Any debt allows one or the other, so the two cannot wait for each other.
     """
 
     def __init__(self, ratio: float, warmup: int, unroll_rows: int, batch_rows: int) -> None:
         self._ratio = ratio
         self._unroll_debt = ratio * unroll_rows
-        self._slack = self._unroll_debt + batch_rows
-        self._widened = 0.0
+        self._batch_rows = batch_rows
+        self.width = 1.0  # How many actors must play at once to keep the learner busy.
         self.debt = -ratio * warmup
 
     @property
     def may_sample(self) -> bool:
         return self.debt >= 0
 
-    def credits_due(self, promised: int, has_windows: bool, learner_idle: bool, now: float) -> int:
+    def adapt(self, seconds: float, learner_waited: bool, actors: int) -> None:
+        """Told what the learner did in the last `seconds`, and how many actors could play."""
+        rate = 1 / WIDENING_SECONDS if learner_waited else -1 / NARROWING_SECONDS
+        self.width = max(min(self.width * math.exp(rate * min(seconds, 1)), actors), 1)
+
+    def credits_due(self, promised: int, has_windows: bool) -> int:
         """How many more unrolls to ask for, beyond those `promised`."""
-        wanted = math.ceil((self._slack - self.debt) / self._unroll_debt)
+        wanted = math.ceil(self.width + (self._batch_rows - self.debt) / self._unroll_debt)
         if not has_windows:  # The learner cannot pay any debt yet.
-            wanted = max(wanted, 1)
-        # Slow games need many actors playing at once. So while the learner has nothing to do, the number doubles.
-        if learner_idle and not self.may_sample and now > self._widened + WIDEN_SECONDS:
-            wanted, self._widened = max(wanted, 2 * promised + 1), now
+            wanted = max(wanted, math.ceil(self.width))
         return max(wanted - promised, 0)
 
     def inserted(self, steps: int) -> None:

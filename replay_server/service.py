@@ -32,7 +32,9 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
             sizes = {"size": sum(map(len, tables)), "capacity": sum(table.capacity for table in tables)}
             paces = {"target_ratio": plan.config.replay.samples_per_insert, "staleness_updates": exchange.staleness}
             paces["debt"] = max(policy.limiter.debt for policy in exchange.policies)
-            return {f"replay_{name}": value for name, value in {**exchange.counts, **sizes, **paces}.items()}
+            paces["admitted_actors"] = max(policy.scheduler.admitted for policy in exchange.policies)
+            counts = {**exchange.counts, "dropped_steps_total": exchange.dropped_steps}
+            return {f"replay_{name}": value for name, value in {**counts, **sizes, **paces}.items()}
 
         host.open_door("data", router.bind)
         host.start(figures, metrics)
@@ -40,12 +42,13 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
         stack.enter_context(closing(member.join(host.addresses)))
         chores = [
             Chore(plan.config.replay.snapshot_seconds, lambda: snapshot.save(path, tables)),
-            Chore(1, exchange.forget_silent_actors),
+            Chore(1, exchange.forget_actors),
         ]
         while member.training:
             pump(router, exchange)
             for chore in chores:
                 chore.run_if_due()
+        exchange.forget_actors(silent_seconds=0)
         snapshot.save(path, tables)
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rlctl.errors import RlctlError
+from rlctl.storage.files import naming_damage
 from rlctl.storage.run import REPLAY_SNAPSHOT
 
 from .table import Table
@@ -20,7 +21,11 @@ def restore(path: Path, tables: list[Table]) -> None:
         arrays, data = REPLAY_SNAPSHOT.read(path)
         if data["capacity"] != tables[0].capacity:
             raise RlctlError(f"{path} was saved with a replay.capacity of {data['capacity']}")
+        with naming_damage(path):
+            for index, (table, inserted) in enumerate(zip(tables, data["inserted"], strict=True)):
+                names = {name: f"{index}/{name}" for name in table.arrays()}
+                if missing := set(names.values()) - arrays.keys():
+                    raise ValueError(f"it has no {min(missing)}")
+                table.restore({name: arrays[stored] for name, stored in names.items()}, inserted)
     except RlctlError as error:
         raise RlctlError(f"{error}; remove it to go on with an empty replay") from None
-    for index, (table, inserted) in enumerate(zip(tables, data["inserted"], strict=True)):
-        table.restore({name: arrays[f"{index}/{name}"] for name in table.arrays()}, inserted)

@@ -13,7 +13,7 @@ from rlctl.arrays import Array, Floats, Indices
 from rlctl.config.schema import LearnerSettings
 from rlctl.errors import RlctlError
 from rlctl.games.base import Game, GameSpec
-from rlctl.players.base import Choice, View
+from rlctl.players.base import Choice, Player, View
 from rlctl.wire.columns import Column, Layout, Read
 
 
@@ -42,9 +42,13 @@ class Recorder:
         settings: LearnerSettings,
         style: Floats | None = None,
         stored: Callable[[Array], Array] = np.asarray,
+        player: Player | None = None,
     ) -> None:
-        """`stored` turns observations into what their column holds."""
+        """`stored` turns observations into what their column holds. `player` fills its own columns of closing rows."""
         self.rows = 0
+        self.episodes = 0  # Games that end in those rows.
+        self.rewarded = False  # Whether any reward has come yet.
+        self._player = player
         self.game = game  # Another with the same spaces may take its place, once every instance has ended.
         self._stored = stored
         self._layout = layout
@@ -70,19 +74,29 @@ class Recorder:
     def stepped(self, ended: Indices) -> None:
         game = self.game
         reward = (game.reward if self._style is None else game.signals @ self._style).ravel()
+        self.rewarded = self.rewarded or bool(reward.any())
         if self._per_tick:
             self._reward += self._discount * reward
             self._discount *= self._gamma
         else:
             self._reward += reward
         if len(ended):
-            rows, seats = self._playing.reshape(game.reward.shape)[ended].nonzero()
-            instances = ended[rows]
-            slots = instances * game.spec.seats + seats
-            self._discount[slots[game.terminated[instances]]] = 0
-            last = {"observation": game.observation[instances, seats], "mask": game.mask[instances, seats]}
-            last["outcome"] = np.sign(game.score[instances, seats] - game.score[instances, seats - 1])
-            self._append(slots, last, closing=True)
+            self._close(ended)
+
+    def _close(self, ended: Indices) -> None:
+        game = self.game
+        playing = self._playing.reshape(game.reward.shape)[ended]
+        self.episodes += int(np.count_nonzero(playing.any(axis=1)))
+        rows, seats = playing.nonzero()
+        instances = ended[rows]
+        slots = instances * game.spec.seats + seats
+        self._discount[slots[game.terminated[instances]]] = 0
+        view = View(slots, *(array[instances, seats] for array in (game.observation, game.mask, game.acting)))
+        last = {"observation": view.observation, "mask": view.mask}
+        last["outcome"] = np.sign(game.score[instances, seats] - game.score[instances, seats - 1])
+        if self._player:
+            last |= self._player.closing_columns(view)
+        self._append(slots, last, closing=True)
 
     def _append(self, slots: Indices, values: dict[str, Array], closing: bool) -> None:
         rows = slice(self.rows, self.rows + len(slots))
@@ -100,9 +114,15 @@ class Recorder:
         self._discount[slots] = 1 if self._per_tick else self._gamma
         self._playing[slots] = not closing
 
+    @property
+    def steps(self) -> int:
+        """The rows so far that are decisions, and not closing rows."""
+        return self.rows - int(np.count_nonzero(self._buffer["closing"][: self.rows]))
+
     def take(self) -> tuple[int, Array]:
         """The number of rows so far and their payload. The next unroll starts empty."""
-        rows, self.rows = self.rows, 0
+        rows = self.rows
+        self.rows = self.episodes = 0
         for name in ("reward", "observation"):
             if name in self._buffer and not np.isfinite(self._buffer[name][:rows]).all():
                 raise RlctlError(f"{self.game.spec.name} gave NaN or infinity in its {name}")

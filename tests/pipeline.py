@@ -6,7 +6,8 @@ import torch
 from rlctl.actor.rollout import Rollout
 from rlctl.config.resolve import resolve
 from rlctl.learner.policy import Policy
-from rlctl.replay_server.table import Streams, Table
+from rlctl.replay_server.assembler import Assembler
+from rlctl.replay_server.table import Table
 from rlctl.wire import control_pb2, data_pb2
 
 
@@ -17,21 +18,25 @@ class Pipeline:
         self.policy = Policy(plan.config.policies[0], plan, torch.device("cpu"))
         self.table = Table(plan.layout, plan.config.replay, np.random.default_rng(seed))
         self.rollout = Rollout(plan, 0, self._draw, np.random.default_rng(seed))
-        self._streams = Streams(plan.slots, plan.layout)
+        self._assembler = Assembler(plan.slots, plan.layout)
 
     def _draw(self, results):
         return control_pb2.Snapshot(name="itself", agent=self.policy.agent(0).to_bytes())
 
+    def credit(self, episodes=0):
+        credit = data_pb2.Credit(weights={"episodes": episodes}, games=self.plan.config.actor.games)
+        self.rollout.follow(credit, self.policy.weights)
+
     def play(self, unrolls=1):
         """Returns all the rows played."""
-        self.rollout.follow(data_pb2.Weights(), self.policy.weights)
+        self.credit()
         played = []
         for _ in range(unrolls):
             while not self.rollout.full:
                 self.rollout.tick()
             envelope, payload = self.rollout.take_unroll()
             played.append(self.plan.layout.unroll(envelope.unroll.rows).view(payload))
-            self.table.insert(played[-1], self._streams)
+            self.table.insert(played[-1], self._assembler)
         return {name: np.concatenate([rows[name] for rows in played]) for name in played[0]}
 
     def sample(self):

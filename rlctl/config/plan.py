@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import psutil
 
 from rlctl import algorithms, games, own_code
 from rlctl.algorithms.base import Algorithm
@@ -15,9 +14,10 @@ from rlctl.arrays import Floats
 from rlctl.config.base import BadSetting
 from rlctl.config.schema import Config
 from rlctl.errors import RlctlError, suggest
-from rlctl.games import grid
+from rlctl.games import grid, speed
 from rlctl.games.base import Game, GameSpec
 from rlctl.players.taught import ADVICE
+from rlctl.process import memory_bytes
 from rlctl.wire import MAX_MESSAGE_BYTES
 from rlctl.wire.columns import Layout
 
@@ -94,6 +94,9 @@ class Plan:
             )
         return game
 
+    def measure_speed(self) -> speed.Speed:
+        return speed.COMPILED if games.built_in(self.spec.name) else speed.measure(self.make_game)
+
     def _check_network(self) -> None:
         network = self.config.network
         if network.module and network.convolutions:
@@ -156,11 +159,12 @@ class Plan:
         if config.realtime:
             self.tick_seconds()
         row_bytes = self.layout.stored_row_bytes * len(config.policies)
-        capacity = replay.capacity or min(DEFAULT_CAPACITY, DEFAULT_REPLAY_BYTES // row_bytes)
-        if (needed := capacity * row_bytes) > (memory := psutil.virtual_memory().total) * 0.75:
+        memory = memory_bytes()
+        capacity = replay.capacity or min(DEFAULT_CAPACITY, min(DEFAULT_REPLAY_BYTES, memory // 4) // row_bytes)
+        if (needed := capacity * row_bytes) > memory * 0.75:
             raise RlctlError(
                 f"replay.capacity of {capacity:,} needs {needed / 2**30:.1f} GiB, "
-                f"and may take at most three quarters of this machine's {memory / 2**30:.1f} GiB"
+                f"and may take at most three quarters of the {memory / 2**30:.1f} GiB of this machine or container"
             )
         if capacity < replay.warmup:
             raise RlctlError(f"replay.capacity ({capacity:,}) must be at least replay.warmup ({replay.warmup:,})")

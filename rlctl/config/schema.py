@@ -59,7 +59,7 @@ class LearnerSettings(Settings):
 
 class ReplaySettings(Settings):
     capacity: int | None = Field(
-        None, ge=100, lt=2**31, description="Rows per policy; unset: 500,000, or what fits in 1 GiB in all"
+        None, ge=100, lt=2**31, description="Rows per policy; unset: 500,000, within 1 GiB and a quarter of the memory"
     )
     warmup: int = Field(2000, ge=1, description="Steps stored before training starts")
     samples_per_insert: float = Field(4.0, ge=0.001, le=10_000, description="Rows trained on per step played")
@@ -69,7 +69,7 @@ class ReplaySettings(Settings):
 
 
 class ActorSettings(Settings):
-    games: int = Field(64, ge=1, le=65536, description="Games that an actor plays at once, per policy")
+    games: int = Field(64, ge=1, le=65536, description="Most games that an actor plays at once, per policy")
     unroll: int = Field(4, ge=1, le=4096, description="Rows per game in one message to replay")
     branch_share: float = Field(0.0, ge=0, lt=1, description="Share of training games that start as a copy of another")
     device: Device = Field("cpu", description="Where a search's network judges its leaves; as the learner's device")
@@ -110,7 +110,7 @@ class Config(Settings):
     seed: int = Field(0, ge=0, lt=2**63, description="Root of every seed; drawn at random unless given")
     steps: int | None = Field(None, ge=1, description="Where the run ends if it is given no stop flag; unset: never")
     actors: int = Field(1, ge=0, le=1024, description="Local actor processes")
-    device: Device = Field("auto", description="The learner's: auto (CUDA if present), cpu, cuda or cuda:N")
+    device: Device = Field("auto", description="The learner's: auto (a working card, else cpu), cpu, cuda or cuda:N")
     latency_ms: float | None = Field(None, ge=0, description="Reaction time of every player; unset: the game's own")
     teacher: str = Field("", description="A player whose actions guide ACER's early exploration; empty for none")
     realtime: bool = Field(False, description="Actors tick on the wall clock")

@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # These take longer to import than `rlctl status` may.
 MANIFEST = Format("rlctl run", 2, contents.MANIFEST, migrations.MANIFEST)
 AGENT = Format("rlctl agent", 2, contents.AGENT, migrations.AGENT)
 CHECKPOINT = Format("rlctl checkpoint", 2, contents.CHECKPOINT, migrations.CHECKPOINT)
-REPLAY_SNAPSHOT = Format("rlctl replay snapshot", 1, contents.REPLAY_SNAPSHOT, migrations.REPLAY_SNAPSHOT)
+REPLAY_SNAPSHOT = Format("rlctl replay snapshot", 2, contents.REPLAY_SNAPSHOT, migrations.REPLAY_SNAPSHOT)
 LIBRARIES = ("rlctl", "torch", "numpy", "numba", "gymnasium", "grpcio", "pyzmq", "safetensors")
 
 

@@ -13,7 +13,7 @@ Read = Literal["all", "first", "ends"]
 Columns = dict[str, Array]
 
 ALIGNMENT = 64
-INDEX_BYTES = 13  # What replay keeps beside each row: its link, and its share of the sum tree.
+INDEX_BYTES = 17  # What replay keeps beside each row: its place, its link, and its share of the sum tree.
 
 
 class Malformed(ValueError):
@@ -59,7 +59,8 @@ class Packing:
 class Layout:
     """What an algorithm keeps in replay. A sample is a window of consecutive rows of one seat in one game.
 
-    A window that meets the end of its game is shorter, and is padded by repeating the closing row.
+    A window that meets the end of its game is shorter, and is padded by repeating the closing row. So is one whose
+    actor has left, by repeating the last row that arrived.
     """
 
     columns: tuple[Column, ...]

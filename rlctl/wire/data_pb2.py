@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15rlctl/wire/data.proto\x12\x05rlctl\"\xc8\x01\n\x08\x45nvelope\x12\x0e\n\x06policy\x18\x01 \x01(\r\x12\x1f\n\x06unroll\x18\x02 \x01(\x0b\x32\r.rlctl.UnrollH\x00\x12 \n\x06\x63redit\x18\x03 \x01(\x0b\x32\x0e.rlctl.WeightsH\x00\x12!\n\x07weights\x18\x04 \x01(\x0b\x32\x0e.rlctl.WeightsH\x00\x12\x1d\n\x05\x62\x61tch\x18\x05 \x01(\x0b\x32\x0c.rlctl.BatchH\x00\x12\x1f\n\x06\x64\x65mand\x18\x06 \x01(\x0b\x32\r.rlctl.DemandH\x00\x42\x06\n\x04kind\"Z\n\x06Unroll\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x1c\n\x0fweights_updates\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x12\n\x10_weights_updates\",\n\x07Weights\x12\x0f\n\x07updates\x18\x01 \x01(\x04\x12\x10\n\x08\x65pisodes\x18\x02 \x01(\x04\"b\n\x05\x42\x61tch\x12\x0f\n\x07windows\x18\x01 \x01(\r\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\x11\n\tnew_steps\x18\x04 \x01(\x04\x12\x14\n\x0cnew_episodes\x18\x05 \x01(\x04\":\n\x06\x44\x65mand\x12\x0f\n\x07windows\x18\x01 \x01(\r\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15rlctl/wire/data.proto\x12\x05rlctl\"\xc7\x01\n\x08\x45nvelope\x12\x0e\n\x06policy\x18\x01 \x01(\r\x12\x1f\n\x06unroll\x18\x02 \x01(\x0b\x32\r.rlctl.UnrollH\x00\x12\x1f\n\x06\x63redit\x18\x03 \x01(\x0b\x32\r.rlctl.CreditH\x00\x12!\n\x07weights\x18\x04 \x01(\x0b\x32\x0e.rlctl.WeightsH\x00\x12\x1d\n\x05\x62\x61tch\x18\x05 \x01(\x0b\x32\x0c.rlctl.BatchH\x00\x12\x1f\n\x06\x64\x65mand\x18\x06 \x01(\x0b\x32\r.rlctl.DemandH\x00\x42\x06\n\x04kind\"\x9a\x01\n\x06Unroll\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12\x14\n\x0csteps_before\x18\x02 \x01(\x04\x12\x1c\n\x0fweights_updates\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x10\n\x08\x65pisodes\x18\x04 \x01(\r\x12\x14\n\x0c\x66\x65west_games\x18\x05 \x01(\r\x12\x12\n\nmost_games\x18\x06 \x01(\rB\x12\n\x10_weights_updates\"8\n\x06\x43redit\x12\x1f\n\x07weights\x18\x01 \x01(\x0b\x32\x0e.rlctl.Weights\x12\r\n\x05games\x18\x02 \x01(\r\",\n\x07Weights\x12\x0f\n\x07updates\x18\x01 \x01(\x04\x12\x10\n\x08\x65pisodes\x18\x02 \x01(\x04\"b\n\x05\x42\x61tch\x12\x0f\n\x07windows\x18\x01 \x01(\r\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\x11\n\tnew_steps\x18\x04 \x01(\x04\x12\x14\n\x0cnew_episodes\x18\x05 \x01(\x04\":\n\x06\x44\x65mand\x12\x0f\n\x07windows\x18\x01 \x01(\r\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,13 +32,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rlctl.wire.data_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_ENVELOPE']._serialized_start=33
-  _globals['_ENVELOPE']._serialized_end=233
+  _globals['_ENVELOPE']._serialized_end=232
   _globals['_UNROLL']._serialized_start=235
-  _globals['_UNROLL']._serialized_end=325
-  _globals['_WEIGHTS']._serialized_start=327
-  _globals['_WEIGHTS']._serialized_end=371
-  _globals['_BATCH']._serialized_start=373
-  _globals['_BATCH']._serialized_end=471
-  _globals['_DEMAND']._serialized_start=473
-  _globals['_DEMAND']._serialized_end=531
+  _globals['_UNROLL']._serialized_end=389
+  _globals['_CREDIT']._serialized_start=391
+  _globals['_CREDIT']._serialized_end=447
+  _globals['_WEIGHTS']._serialized_start=449
+  _globals['_WEIGHTS']._serialized_end=493
+  _globals['_BATCH']._serialized_start=495
+  _globals['_BATCH']._serialized_end=593
+  _globals['_DEMAND']._serialized_start=595
+  _globals['_DEMAND']._serialized_end=653
 # @@protoc_insertion_point(module_scope)

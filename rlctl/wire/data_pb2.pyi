@@ -14,21 +14,35 @@ class Envelope(_message.Message):
     DEMAND_FIELD_NUMBER: _ClassVar[int]
     policy: int
     unroll: Unroll
-    credit: Weights
+    credit: Credit
     weights: Weights
     batch: Batch
     demand: Demand
-    def __init__(self, policy: _Optional[int] = ..., unroll: _Optional[_Union[Unroll, _Mapping]] = ..., credit: _Optional[_Union[Weights, _Mapping]] = ..., weights: _Optional[_Union[Weights, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., demand: _Optional[_Union[Demand, _Mapping]] = ...) -> None: ...
+    def __init__(self, policy: _Optional[int] = ..., unroll: _Optional[_Union[Unroll, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., weights: _Optional[_Union[Weights, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., demand: _Optional[_Union[Demand, _Mapping]] = ...) -> None: ...
 
 class Unroll(_message.Message):
-    __slots__ = ("rows", "sequence", "weights_updates")
+    __slots__ = ("rows", "steps_before", "weights_updates", "episodes", "fewest_games", "most_games")
     ROWS_FIELD_NUMBER: _ClassVar[int]
-    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    STEPS_BEFORE_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_UPDATES_FIELD_NUMBER: _ClassVar[int]
+    EPISODES_FIELD_NUMBER: _ClassVar[int]
+    FEWEST_GAMES_FIELD_NUMBER: _ClassVar[int]
+    MOST_GAMES_FIELD_NUMBER: _ClassVar[int]
     rows: int
-    sequence: int
+    steps_before: int
     weights_updates: int
-    def __init__(self, rows: _Optional[int] = ..., sequence: _Optional[int] = ..., weights_updates: _Optional[int] = ...) -> None: ...
+    episodes: int
+    fewest_games: int
+    most_games: int
+    def __init__(self, rows: _Optional[int] = ..., steps_before: _Optional[int] = ..., weights_updates: _Optional[int] = ..., episodes: _Optional[int] = ..., fewest_games: _Optional[int] = ..., most_games: _Optional[int] = ...) -> None: ...
+
+class Credit(_message.Message):
+    __slots__ = ("weights", "games")
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    weights: Weights
+    games: int
+    def __init__(self, weights: _Optional[_Union[Weights, _Mapping]] = ..., games: _Optional[int] = ...) -> None: ...
 
 class Weights(_message.Message):
     __slots__ = ("updates", "episodes")

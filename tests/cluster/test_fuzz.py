@@ -91,7 +91,7 @@ def bad_frames(rng, plan):
     rows = rng.randint(1, 8)
     payload, columns = plan.layout.unroll(rows).allocate()
     payload[:] = 0
-    unroll = data.Envelope(unroll={"rows": rows, "sequence": 1}).SerializeToString()
+    unroll = data.Envelope(unroll={"rows": rows, "fewest_games": 1, "most_games": 1}).SerializeToString()
     floats = [name for name, column in columns.items() if column.dtype.kind == "f"]
     name, value = rng.choice(
         [("stream", -1), ("stream", 2**30), ("action", 100), ("discount", 2), (rng.choice(floats), NAN)]
@@ -100,6 +100,7 @@ def bad_frames(rng, plan):
     weights = np.full(plan.algorithm.network().flat.numel(), NAN, np.float32) if rng.random() < 0.01 else np.zeros(3)
     envelopes = [
         {"unroll": {"rows": 2**32 - 1}},
+        {"unroll": {"fewest_games": rng.choice([0, 2**32 - 1]), "most_games": rng.choice([1, 2**32 - 1])}},
         {"policy": 2**31, "unroll": {"rows": rows}},
         {"demand": {"windows": rng.choice([1, 2**32 - 1])}},
         {"batch": {}},

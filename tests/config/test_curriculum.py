@@ -1,6 +1,5 @@
 import json
 
-import numpy as np
 import pytest
 from pipeline import Pipeline
 from toy_games import Counting, name
@@ -9,7 +8,6 @@ from rlctl.config.curriculum import Schedule, options_at
 from rlctl.config.plan import Plan
 from rlctl.config.resolve import resolve
 from rlctl.errors import RlctlError
-from rlctl.wire import data_pb2
 
 
 def test_a_range_includes_its_stop_and_whole_numbers_stay_whole():
@@ -44,9 +42,9 @@ def test_a_batch_with_games_of_uneven_length_is_played_out_before_it_changes():
 
 
 def test_dodge_gives_each_game_its_own_value_and_a_resumed_run_goes_on_where_it_was():
-    rollout = Pipeline("dodge-classic", actor__games=4).rollout
-    rollout.follow(data_pb2.Weights(episodes=49), np.zeros(0))
-    assert rollout.game.rules["probability"].tolist() == [0.98, 1, 0, 0.02]
+    pipeline = Pipeline("dodge-classic", actor__games=4)
+    pipeline.credit(episodes=49)
+    assert pipeline.rollout.game.rules["probability"].tolist() == [0.98, 1, 0, 0.02]
 
 
 def test_evaluation_has_the_games_own_options_and_the_schedule_is_stored():

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
+from harness import until
 from pipeline import Pipeline
 from toy_games import Counting, name
 
@@ -19,10 +20,10 @@ RATIO, WARMUP = 2, 200
 
 
 class Wired:
-    def __init__(self, stack, encrypted):
+    def __init__(self, stack, encrypted, games=8):
         self.encrypted = encrypted
         settings = {"replay__samples_per_insert": RATIO, "replay__warmup": WARMUP, "learner__batch_size": 32}
-        self.pipeline = Pipeline(name(Counting), actor__games=8, game__length=50, **settings)
+        self.pipeline = Pipeline(name(Counting), actor__games=games, game__length=50, **settings)
         self.router = stack.enter_context(closing(Router(Access("right", encrypted))))
         self.address = f"127.0.0.1:{self.router.bind('127.0.0.1', 0)}"
         self.exchange = Exchange(self.pipeline.plan, [self.pipeline.table], self.router.send)
@@ -84,14 +85,36 @@ def test_inserts_level_off_while_the_learner_stalls(wired):
 
 
 def test_while_the_learner_starves_every_slow_actor_gets_credit(wired):
+    wired = Wired(wired.stack, encrypted=False, games=80)
     wired.learner.send(pb.Envelope(demand=pb.Demand()))
     slow = [wired.connect("right") for _ in range(40)]
-    for actor in slow:
-        actor.send(pb.Envelope(unroll=pb.Unroll()))
-    deadline = time.monotonic() + 10
-    while slow := [actor for actor in slow if not actor.receive(0)]:
-        assert time.monotonic() < deadline
-        pump(wired.router, wired.exchange)
+
+    def ask_again():
+        for actor in slow:
+            actor.send(pb.Envelope(unroll=pb.Unroll(fewest_games=1, most_games=80)))
+        for _ in range(len(slow) + 1):
+            pump(wired.router, wired.exchange)
+        slow[:] = [actor for actor in slow if not actor.receive(0)]
+        return not slow
+
+    until(ask_again)
+
+
+def test_the_steps_of_a_lost_unroll_are_counted_and_no_window_spans_the_gap(wired):
+    pipeline, sent = wired.pipeline, []
+    pipeline.credit()
+    for _ in range(5):
+        while not pipeline.rollout.full:
+            pipeline.rollout.tick()
+        sent.append(pipeline.rollout.take_unroll())
+    lost = sent.pop(2)[0].unroll.rows
+    for message in sent:
+        wired.actor.send(*message)
+    until(lambda: pump(wired.router, wired.exchange) or wired.exchange.counts["inserted_total"] == 4 * lost)
+    assert wired.exchange.dropped_steps == lost + 8  # Each game also loses the step whose outcome was in that unroll.
+    batch = pipeline.sample()
+    steps = batch["observation"][..., 1]
+    assert (steps[-1] - steps[0] == batch["length"] - 1).all()
 
 
 def test_priorities_from_before_a_restart_are_ignored(wired):
@@ -107,6 +130,7 @@ def test_priorities_from_before_a_restart_are_ignored(wired):
 @pytest.mark.parametrize("wired", [False, True], ids=["PLAIN", "CURVE"], indirect=True)
 def test_a_peer_with_the_wrong_secret_gets_nothing_and_inserts_nothing(wired):
     stranger, rollout = wired.connect("wrong"), wired.pipeline.rollout
+    wired.pipeline.credit()
     rollout.tick()
     stranger.send(*rollout.take_unroll())
     for _ in range(8):
@@ -116,7 +140,11 @@ def test_a_peer_with_the_wrong_secret_gets_nothing_and_inserts_nothing(wired):
 
 
 def test_malformed_messages_are_counted_and_dropped(wired):
-    for envelope in (pb.Envelope(unroll=pb.Unroll(rows=4)), pb.Envelope(policy=9), pb.Envelope(batch=pb.Batch())):
+    for envelope in (
+        pb.Envelope(unroll=pb.Unroll(rows=4, fewest_games=1, most_games=1)),
+        pb.Envelope(policy=9),
+        pb.Envelope(batch=pb.Batch()),
+    ):
         wired.actor.send(envelope, np.zeros(10, np.uint8))
     assert wired.refusals(3) == 3
     assert len(wired.pipeline.table) == 0
@@ -126,6 +154,7 @@ def test_malformed_messages_are_counted_and_dropped(wired):
     ("column", "value"), [("reward", np.nan), ("observation", np.inf), ("action", -1), ("action", 99), ("discount", 2)]
 )
 def test_an_unroll_of_the_right_size_with_one_bad_value_is_dropped(wired, column, value):
+    wired.pipeline.credit()
     wired.pipeline.rollout.tick()
     envelope, payload = wired.pipeline.rollout.take_unroll()
     wired.pipeline.plan.layout.unroll(envelope.unroll.rows).view(payload)[column][-1] = value

@@ -8,69 +8,110 @@ from rlctl.algorithms.dqn.trainer import n_step_return
 from rlctl.config.schema import ReplaySettings
 from rlctl.errors import RlctlError
 from rlctl.replay_server import snapshot
-from rlctl.replay_server.table import Streams, Table
+from rlctl.replay_server.assembler import Assembler
+from rlctl.replay_server.table import Table
 from rlctl.wire.columns import Column, Layout, Malformed
 
 COLUMNS = (Column("id", "int64"), Column("reward", "float32"), Column("discount", "float32"))
 
 
 class Filled:
-    """A table of 100 rows whose `id` is their key."""
+    """A table of 100 rows. A row's `id` counts the rows that arrived before it, from any actor."""
 
-    def __init__(self, window=1, seats=3, **layout):
+    def __init__(self, window=1, seats=3, actors=1, **layout):
         self.layout = Layout(COLUMNS, window, **layout)
         self.table = Table(self.layout, ReplaySettings(capacity=100, priority_exponent=1), np.random.default_rng(0))
-        self.streams = Streams(seats, self.layout)
+        self.assemblers = [Assembler(seats, self.layout) for _ in range(actors)]
+        self.arrived = 0
 
-    def insert(self, stream, closing=None):
-        ids, closing = self.table.inserted + np.arange(len(stream)), np.array(closing or [False] * len(stream))
+    def insert(self, stream, closing=None, actor=0):
+        ids, closing = self.arrived + np.arange(len(stream)), np.array(closing or [False] * len(stream))
         rows = {"id": ids, "reward": ids % 7, "discount": np.where(closing & (ids % 2 == 0), 0, 0.9)}
-        self.table.insert({"stream": np.array(stream, np.int32), "closing": closing, **rows}, self.streams)
+        self.table.insert({"stream": np.array(stream, np.int32), "closing": closing, **rows}, self.assemblers[actor])
+        self.arrived += len(stream)
 
     def sample(self, windows=3000):
         batch = self.layout.batch(windows).allocate()[1]
         self.table.sample(batch)
         return batch
 
+    def first_ids(self, windows=3000):
+        return self.sample(windows)["id"][0].tolist()
+
 
 rows = st.tuples(st.sampled_from([0, 0, 0, 1, 1, 2]), st.sampled_from([False] * 4 + [True]))
+unrolls = st.tuples(st.integers(0, 3), st.lists(rows, min_size=1, max_size=60))
 
 
-@given(st.lists(st.lists(rows, min_size=1, max_size=60), min_size=1, max_size=12), st.integers(1, 6))
-def test_windows_and_returns_equal_brute_force_across_endings_chunks_and_ring_wraps(chunks, n):
-    filled = Filled(window=n + 1)
-    for chunk in chunks:
-        filled.insert(*map(list, zip(*chunk, strict=True)))
-    history = [row for chunk in chunks for row in chunk]
-    expected = {}
-    for key in range(max(len(history) - 100, 0), len(history)):
-        window = [key]
-        for later in range(key + 1, len(history)):
-            if history[later][0] == history[key][0] and len(window) <= n and not history[window[-1]][1]:
+@given(st.lists(unrolls, min_size=1, max_size=12), st.integers(1, 6))
+def test_windows_and_returns_equal_brute_force_across_actors_endings_unrolls_and_ring_wraps(unrolls, n):
+    filled = Filled(window=n + 1, actors=4)
+    for actor, unroll in unrolls:
+        filled.insert(*map(list, zip(*unroll, strict=True)), actor)
+    history = [((actor, seat), closing) for actor, unroll in unrolls for seat, closing in unroll]
+    complete = []
+    for first in range(len(history)):
+        window = [first]
+        for later in range(first + 1, len(history)):
+            if history[later][0] == history[first][0] and len(window) <= n and not history[window[-1]][1]:
                 window.append(later)
-        if len(window) > 1 and (len(window) == n + 1 or history[window[-1]][1]):
-            expected[key] = window
+        if len(window) == n + 1 or history[window[-1]][1]:
+            complete.append(window)
+    newest = sorted(complete, key=lambda window: (window[-1], window[0]))[-100:]
+    expected = {window[0]: window for window in newest if len(window) > 1}
     assert filled.table.can_sample == bool(expected)
     if not expected:
         return
     batch = filled.sample()
-    assert set(batch["key"]) == set(expected)
+    assert set(batch["id"][0]) == set(expected)
     reward, discount, length = (torch.from_numpy(batch[name]) for name in ("reward", "discount", "length"))
     total, through = n_step_return(reward[1:], discount[1:], length - 1)
-    for key, i in zip(*np.unique(batch["key"], return_index=True), strict=True):
-        window = expected[key]
+    for first, i in zip(*np.unique(batch["id"][0], return_index=True), strict=True):
+        window = expected[first]
         assert batch["id"][:, i].tolist() == window + window[-1:] * (n + 1 - len(window))
         assert total[i] == pytest.approx(sum(0.9**k * (row % 7) for k, row in enumerate(window[1:])), rel=1e-5)
         terminated = history[window[-1]][1] and window[-1] % 2 == 0
         assert through[i] == pytest.approx(0 if terminated else 0.9 ** (len(window) - 1))
 
 
+def test_every_sequence_is_served_though_actors_together_play_many_times_the_capacity_meanwhile():
+    filled = Filled(window=9, actors=64, trained_rows=8, fresh_first=True)
+    served = []
+    for turn in range(25):
+        for actor in range(64):
+            filled.insert([0, 1, 2], actor=actor)
+            if turn and turn % 8 == 0:
+                served += filled.sample(3)["id"].T.tolist()
+    firsts = [8 * 192 * sequence + stream for sequence in range(3) for stream in range(192)]
+    assert sorted(served) == [list(range(first, first + 9 * 192, 192)) for first in firsts]
+    assert filled.table.dropped == 0
+
+
+def test_storage_holds_only_the_ring_and_the_rows_that_wait():
+    filled = Filled(window=4, actors=8)
+    for turn in range(2000):
+        filled.insert([0, 1, 2] * 2, actor=turn % 8)
+    assert len(filled.table.arrays()["id"]) <= 100 + 8 * 3 * 3 + 6
+
+
+def test_the_streams_of_an_actor_that_left_end_on_their_last_rows_and_only_those_steps_are_dropped():
+    filled = Filled(window=4)
+    filled.insert([0, 0, 0, 1])
+    assert not filled.table.can_sample
+    filled.table.cut(filled.assemblers[0])
+    filled.insert([0, 0])
+    batch = filled.sample()
+    windows = {(*ids, length) for ids, length in zip(batch["id"].T.tolist(), batch["length"], strict=True)}
+    assert windows == {(0, 1, 2, 2, 3), (1, 2, 2, 2, 2)}
+    assert filled.table.dropped == 2
+
+
 def test_sequences_tile_an_episode_and_each_is_served_once_before_any_is_replayed():
     filled = Filled(window=5, trained_rows=4, fresh_first=True)
     filled.insert([0] * 20, [False] * 10 + [True] + [False] * 9)
-    assert [filled.sample(2)["key"].tolist() for _ in range(2)] == [[11, 15], [4, 8]]
+    assert [filled.first_ids(2) for _ in range(2)] == [[11, 15], [4, 8]]
     assert filled.sample(1)["id"].ravel().tolist() == [0, 1, 2, 3, 4]
-    assert set(filled.sample()["key"]) == {0, 4, 8, 11, 15}
+    assert set(filled.first_ids()) == {0, 4, 8, 11, 15}
 
 
 def test_a_late_priority_for_an_overwritten_row_is_ignored():
@@ -105,13 +146,27 @@ def test_an_unroll_that_would_reach_out_of_bounds_is_refused(stream):
 def test_a_snapshot_brings_back_rows_links_and_priorities(tmp_path, chunks):
     saved, restored = Filled(window=3), Filled(window=3)
     for _ in range(chunks):
-        saved.insert([0, 1] * 30)
+        saved.insert([0, 1] * 30, [False] * 58 + [True] * 2)
     saved.table.reprioritize(np.arange(200), np.arange(200, dtype=np.float32))
     snapshot.save(tmp_path / "replay", [saved.table])
     snapshot.restore(tmp_path / "replay", [restored.table])
     assert restored.table.inserted == 60 * chunks
     if chunks:
         np.testing.assert_equal(restored.sample(), saved.sample())
+
+
+def test_windows_that_ran_on_into_waiting_rows_are_whole_after_a_restore_and_later_inserts(tmp_path):
+    saved, restored = Filled(window=3), Filled(window=3)
+    for _ in range(3):
+        saved.insert([0, 1] * 30)
+    snapshot.save(tmp_path / "replay", [saved.table])
+    snapshot.restore(tmp_path / "replay", [restored.table])
+    assert restored.table.dropped == 4
+    restored.arrived = 1000
+    restored.insert([0, 1] * 20)
+    ids = restored.sample()["id"]
+    assert set(ids[0]) == {*range(116, 176), *range(1000, 1036)}
+    assert (np.diff(ids, axis=0) == 2).all()
 
 
 def test_a_damaged_snapshot_is_named_with_the_way_out(tmp_path):

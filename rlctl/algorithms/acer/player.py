@@ -117,11 +117,19 @@ class PolicyPlayer(Explorer):
         self._memory[slots] = self._ticks_left[slots] = 0
         self._last[slots] = self._heads["idle"]
 
-    def act(self, view: View) -> Choice:
-        slots, own = view.slots, (self._last, self._ticks_left)
+    def _look_back(self, view: View) -> tuple[Flags, Indices, Array, Floats]:
         pending = self._none_pending if view.pending is None else view.pending
         acting = view.acting if self._skip_forced else np.ones_like(view.acting)
-        decided, rows, recent, hold_left = _look_back(slots, acting, pending, self._heads, *own)
+        return _look_back(view.slots, acting, pending, self._heads, self._last, self._ticks_left)
+
+    def closing_columns(self, view: View) -> dict[str, Array]:
+        """A game that was cut short is valued at its closing row, which therefore needs all the network's inputs."""
+        *_, recent, hold_left = self._look_back(view)
+        return {"recent": recent, "hold_left": hold_left}
+
+    def act(self, view: View) -> Choice:
+        slots, own = view.slots, (self._last, self._ticks_left)
+        decided, rows, recent, hold_left = self._look_back(view)
         memory = self._memory.take(slots, 0)
         seen: tuple[Array, ...] = view.observation, hold_left, recent, memory
         if len(rows) < len(slots):

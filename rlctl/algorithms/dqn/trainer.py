@@ -59,15 +59,19 @@ class QTrainer(Trainer):
         first = self.online.scaler.forward(batch["observation"][0])
         action = batch["action"][0].long()
         reward, discount, last, legal = self._transitions(batch)
+        last = self.online.scaler.forward(last)
         reward = reward / self.unit
         errors = []
         start = 0
         while start < len(first):
-            # All the updates until the next refresh get their targets in one pass.
+            # The target network stands still until its next refresh, so one pass serves all the updates until then.
             span = slice(start, start + size * (refresh - self.updates % refresh))
-            target = torch.addcmul(reward[span], discount[span], self._value(last[span], legal[span]))
-            parts = (first[span], action[span], target, batch["weight"][span])
-            errors += [self._update(*part) for part in zip(*(tensor.split(size) for tensor in parts), strict=True)]
+            q_target = self.target.forward(last[span])
+            for part in range(0, len(q_target), size):
+                rows = slice(start + part, start + part + size)
+                value = self._next_value(last[rows], q_target[part : part + size], legal[rows])
+                target = torch.addcmul(reward[rows], discount[rows], value)
+                errors.append(self._update(first[rows], action[rows], target, batch["weight"][rows]))
             if self.updates % refresh == 0:
                 self.target.flat.copy_(self.online.flat)
             start = span.stop
@@ -88,10 +92,11 @@ class QTrainer(Trainer):
         return *n_step_return(batch["reward"][1:], batch["discount"][1:], steps), last, legal
 
     @torch.no_grad()
-    def _value(self, observation: Tensor, legal: Tensor) -> Tensor:
-        scaled = self.online.scaler.forward(observation)
-        q_target = self.target.forward(scaled)
-        return next_value(self.online.forward(scaled) if self._dqn.name == "ddqn" else q_target, q_target, legal)
+    def _next_value(self, scaled: Tensor, q_target: Tensor, legal: Tensor) -> Tensor:
+        """Double DQN picks with the online network as it is now. At the last refresh, it was the target network."""
+        if self._dqn.name != "ddqn":
+            return next_value(q_target, q_target, legal)
+        return next_value(self.online.outputs(scaled)[:, -legal.shape[1] :], q_target, legal)
 
     def _update(self, scaled: Tensor, action: Tensor, target: Tensor, weight: Tensor) -> Tensor:
         q = self.online.forward(scaled).gather(1, action).squeeze(1)

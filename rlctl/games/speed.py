@@ -1,0 +1,86 @@
+"""How long one instance of a game takes, and the batch sizes that follow from it."""
+
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlctl.arrays import Indices
+from rlctl.games.base import Game
+
+MOST_STEPS, FEWEST_STEPS = 7, 2
+MEASURING_SECONDS = 0.5
+SLOW_MAKING_SECONDS = 0.2
+EFFICIENT_TICK_SECONDS = 0.004  # Beside a tick this long, choosing its actions costs little.
+LONGEST_TICK_SECONDS = 1.0
+SHORTEST_WAIT_SECONDS = 0.001
+WAITING_RATIO = 4
+
+
+@dataclass(frozen=True)
+class Speed:
+    make_seconds: float = 0
+    reset_seconds: float = 0
+    step_seconds: float = 0
+    step_cpu_seconds: float = 0
+    serial: bool = False  # As `Game.serial`.
+
+    @property
+    def waits(self) -> bool:
+        """Whether its steps mostly wait for something else, so that many processes could play it on one core."""
+        return self.serial and self.step_seconds > max(SHORTEST_WAIT_SECONDS, WAITING_RATIO * self.step_cpu_seconds)
+
+    def most_games(self, games: int, hang_seconds: float) -> int:
+        """How many of `games` one process can make, reset and step without seeming to hang."""
+        # A larger batch of a serial game plays no more steps a second. It only makes each game take longer.
+        longest_tick = LONGEST_TICK_SECONDS if self.serial else hang_seconds / 3
+        return min(
+            _fitting(games, longest_tick, self.step_seconds),
+            _fitting(games, hang_seconds / 3, self.reset_seconds),
+            _fitting(games, hang_seconds, self.make_seconds),
+        )
+
+    def fewest_games(self, games: int) -> int:
+        """How many of `games` one process must play at once to reach about its full rate of steps."""
+        return _fitting(games, EFFICIENT_TICK_SECONDS, self.step_seconds) if self.serial else games
+
+
+COMPILED = Speed()  # Of the built-in games, which are too fast to need measuring.
+
+
+def _fitting(games: int, seconds: float, seconds_each: float) -> int:
+    return games if games * seconds_each <= seconds else max(int(seconds / seconds_each), 1)
+
+
+def measure(make_game: Callable[[int], Game]) -> Speed:
+    """From a few steps of one instance. Medians pass over compiling, and over time spent waiting for a core."""
+    started = time.perf_counter()
+    game = make_game(1)
+    if time.perf_counter() - started > SLOW_MAKING_SECONDS:  # The first one may have paid for imports.
+        game.close()
+        started = time.perf_counter()
+        game = make_game(1)
+    make_seconds = time.perf_counter() - started
+    resets, steps, steps_cpu = [], list[float](), []
+    with closing(game):
+        while len(steps) < FEWEST_STEPS or (len(steps) < MOST_STEPS and sum(steps) < MEASURING_SECONDS):
+            # The first reset may compile or load what later ones do not, so there are at least two.
+            if len(resets) < 2 or game.terminated[0] or game.truncated[0]:
+                started = time.perf_counter()
+                game.reset(np.zeros(1, np.int64), np.array([len(resets) << 33], np.uint64))
+                resets.append(time.perf_counter() - started)
+            actions = first_legal_actions(game)
+            started, cpu_started = time.perf_counter(), time.thread_time()
+            game.step(actions)
+            steps.append(time.perf_counter() - started)
+            steps_cpu.append(time.thread_time() - cpu_started)
+    return Speed(make_seconds, *map(statistics.median_low, (resets, steps, steps_cpu)), game.serial)
+
+
+def first_legal_actions(game: Game) -> Indices:
+    """As [instances, seats, heads]."""
+    masks = np.split(game.mask, np.cumsum([head.size for head in game.spec.heads[:-1]], dtype=int), axis=2)
+    return np.stack([mask.argmax(axis=2) for mask in masks], axis=2)
