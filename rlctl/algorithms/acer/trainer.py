@@ -62,7 +62,7 @@ class ACERTrainer(Trainer):
 
     def learn(self, batch: Batch) -> None:
         size = self.settings.batch_size
-        self.online.scaler.observe(batch["observation"][0])
+        self.online.scaler.observe(batch["observation"])
         for start in range(0, len(batch["length"]), size):
             span = slice(start, start + size)
             self._update({name: rows[:, span] if rows.dim() > 1 else rows[span] for name, rows in batch.items()})
