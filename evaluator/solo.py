@@ -24,7 +24,7 @@ class Solo:
         self._baseline = baseline
         self._settings = session.plan.config.evaluator
         self._judged_steps = 0
-        self._compared_steps = session.refresh().steps  # Of the last snapshot that had enough games to be promoted.
+        self._compared_steps = session.refresh().settled_steps  # Of the last snapshot that had enough games.
         self._record_due = time.monotonic() + FIRST_RECORD_SECONDS
         # An agent that the run was started from competes to be its best. An untrained network never does.
         self._start_competes = session.member.run.start_agent.exists() and not session.standing.HasField("best_score")

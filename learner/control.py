@@ -95,6 +95,7 @@ class Control(LearnerServicer):
             pool=state.pool.entries if state.pool else [],
             updates=state.updates,
             kept=state.keeper.snapshots,
+            settled_steps=max(state.restored_steps, state.keeper.best_steps),
         )
 
     def GetSnapshot(self, request: pb.SnapshotName, context: Context) -> pb.Snapshot:

@@ -28,6 +28,11 @@ class Keeper:
         return self._scored["best"].score if "best" in self._scored else None
 
     @property
+    def best_steps(self) -> int:
+        best = self._scored.get("best")
+        return best.steps if best else 0
+
+    @property
     def snapshots(self) -> list[str]:
         """Those that the agents came from. The pool must keep them, or worse ones would take their place."""
         with self._lock:

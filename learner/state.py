@@ -30,6 +30,7 @@ class RunState:
         self.start = self.policies[0].agent(0)  # The seed makes it the same after a restart.
         restored = checkpoint.restore(run, self.policies)
         self._earlier_seconds, self._starts = restored[0], restored[1] + 1
+        self.restored_steps = self.steps
         self.roster = Roster(config.seed, self._starts)
         self.keeper = Keeper(run, config.policies if config.styles else [])
         self.finishing = False

@@ -137,7 +137,7 @@ class Status(_message.Message):
     def __init__(self, folder: _Optional[str] = ..., game: _Optional[str] = ..., algo: _Optional[str] = ..., device: _Optional[str] = ..., finishing: bool = ..., steps: _Optional[int] = ..., updates: _Optional[int] = ..., replay_size: _Optional[int] = ..., seconds: _Optional[float] = ..., score: _Optional[float] = ..., best_score: _Optional[float] = ..., services: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., ratings: _Optional[_Mapping[str, float]] = ..., missed_ticks: _Optional[int] = ...) -> None: ...
 
 class Standing(_message.Message):
-    __slots__ = ("finishing", "steps", "seconds", "best_score", "target_score", "target_reached", "pool", "finishing_seconds", "updates", "kept")
+    __slots__ = ("finishing", "steps", "seconds", "best_score", "target_score", "target_reached", "pool", "finishing_seconds", "updates", "kept", "settled_steps")
     FINISHING_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -148,6 +148,7 @@ class Standing(_message.Message):
     FINISHING_SECONDS_FIELD_NUMBER: _ClassVar[int]
     UPDATES_FIELD_NUMBER: _ClassVar[int]
     KEPT_FIELD_NUMBER: _ClassVar[int]
+    SETTLED_STEPS_FIELD_NUMBER: _ClassVar[int]
     finishing: bool
     steps: int
     seconds: float
@@ -158,7 +159,8 @@ class Standing(_message.Message):
     finishing_seconds: float
     updates: int
     kept: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, finishing: bool = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ..., pool: _Optional[_Iterable[_Union[PoolEntry, _Mapping]]] = ..., finishing_seconds: _Optional[float] = ..., updates: _Optional[int] = ..., kept: _Optional[_Iterable[str]] = ...) -> None: ...
+    settled_steps: int
+    def __init__(self, finishing: bool = ..., steps: _Optional[int] = ..., seconds: _Optional[float] = ..., best_score: _Optional[float] = ..., target_score: _Optional[float] = ..., target_reached: bool = ..., pool: _Optional[_Iterable[_Union[PoolEntry, _Mapping]]] = ..., finishing_seconds: _Optional[float] = ..., updates: _Optional[int] = ..., kept: _Optional[_Iterable[str]] = ..., settled_steps: _Optional[int] = ...) -> None: ...
 
 class PoolEntry(_message.Message):
     __slots__ = ("name", "policy", "steps", "seconds")
