@@ -30,18 +30,18 @@ class Baseline:
     def compare(self, best: pb.Snapshot, final: Results) -> pb.Baseline | None:
         """`final` has the best agent's games. None if there is no time for enough games to tell anything."""
         fewest = min(FEWEST_TO_TELL, self._games)
-        if len(final) < fewest and not self.results:
+        if len(final) < fewest:
             return None
         start = self.screen()
         if len(start) < len(final) and not _clearly_above(final.scores, start.scores):
             start = self._play(len(final) - len(start))
         games = min(len(start), len(final))
-        improved = None
+        baseline = pb.Baseline(score=start.mean, ci95=ci95(start.scores), games=len(start))
         if games >= fewest and (_clearly_above(final.scores, start.scores) or self._beats_start(best, len(final))):
-            improved = True
+            baseline.improved = True
         elif games >= self._games or (games >= enough_games(self._games) and final.mean <= start.mean):
-            improved = False
-        return pb.Baseline(score=start.mean, ci95=ci95(start.scores), games=len(start), improved=improved)
+            baseline.improved = False
+        return baseline
 
     def _play(self, games: int) -> Results:
         more = self._scoring.games_of(self._session.fetch("start"))(games)

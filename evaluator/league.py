@@ -50,8 +50,8 @@ class League:
         rounds = self._scoring.rounds
         with suppress(Overtaken):
             pairs = []
-            while (waiting := self._waiting()) and self._scoring.has_time_for_enough(self._settings.games):
-                pairs += [(waiting[0].name, rival) for rival in self._qualify(waiting[0], self._enough_games)]
+            while (waiting := self._waiting()) and rounds.have_time_for(self._enough_games):
+                pairs += [(waiting[0].name, rival) for rival in self._qualify(waiting[0])]
             self._finish_interrupted_matches()
             for first, second in itertools.chain(pairs, self._pairs_of_leaders()):
                 if rounds.fit(self._settings.games, rounds.allowance / 2):
@@ -104,14 +104,15 @@ class League:
         rated = (entry for entry in self._session.standing.pool if entry.name in self._ranking.ratings)
         return max((entry.seconds for entry in rated if entry.policy == policy), default=-1)
 
-    def _qualify(self, entry: pb.PoolEntry, fewest: int = 1) -> list[str]:
+    def _qualify(self, entry: pb.PoolEntry) -> list[str]:
         """Play the anchor, and the leader that it may replace. Returns the rivals that it has yet to meet."""
         session, scoring = self._session, self._scoring
         self._ledger.enter(entry.name, entry.policy, entry.steps, entry.seconds)
         candidates = [other for other in self._candidates() if other.name != entry.name]
         own = [other.name for other in candidates if other.policy == entry.policy][:1]
-        others = self._rng.permutation([other.name for other in candidates if other.name not in own][:LEADERS]).tolist()
-        results, snapshot = self._play(entry.name, self._settings.anchor, fewest), session.fetch(entry.name)
+        others = [other.name for other in candidates if other.name not in own][:LEADERS]
+        self._rng.shuffle(others)
+        results, snapshot = self._play(entry.name, self._settings.anchor), session.fetch(entry.name)
         if not entry.steps:
             self._baseline.results = results
         verdict = pb.Evaluation.NOTED
@@ -122,11 +123,11 @@ class League:
         if verdict == pb.Evaluation.TARGET_REACHED or not contends:
             own = others = []
         for leader in own:
-            self._play(entry.name, leader, self._enough_games)
+            self._play(entry.name, leader)
         self._tried.add(entry.name)
         return others[: 2 - len(own)]
 
-    def _play(self, first: str, second: str, fewest: int = 1) -> Results:
+    def _play(self, first: str, second: str) -> Results:
         """Each round is one match in the ledger. A slow game gets fewer games, and one with noisy returns more."""
         rounds, games = self._scoring.rounds, self._settings.games
 
@@ -136,7 +137,7 @@ class League:
 
         started = time.monotonic()
         try:
-            results = rounds.play(play_round, games, started + rounds.allowance, fewest)
+            results = rounds.play(play_round, games, started + rounds.allowance, fewest=1)
             assert results
             if self._ledger.returns_have_sizes():
                 deadline = started + self._scoring.doubt_seconds

@@ -30,9 +30,12 @@ class Pace:
         """Before any measurement, one batch is taken to be quick and more to be endless."""
         if not self._tick_seconds:
             return 0 if batches <= 1 else math.inf
+        return self._ticks * self.tick_seconds(batches)
+
+    def tick_seconds(self, batches: int) -> float:
         sizes = sorted(self._tick_seconds)
-        tick_seconds = np.interp(batches, sizes, [self._tick_seconds[size] for size in sizes])
-        return float(self._ticks * tick_seconds * max(batches / sizes[-1], 1))
+        interpolated = np.interp(batches, sizes, [self._tick_seconds[size] for size in sizes])
+        return float(interpolated * max(batches / sizes[-1], 1))
 
     @property
     def measured(self) -> bool:

@@ -16,7 +16,9 @@ from .pace import Pace
 from .session import Session
 
 PAIR = 2  # Rounds have an even size, so that a player has each seat equally often.
-TRAINING_SECONDS, FINISHING_SECONDS = 20.0, 5.0
+TRAINING_SECONDS = 20.0
+FINISHING_SECONDS = 5.0
+LONGEST_TICK_SECONDS = 2.0  # The end of training is noticed only between ticks.
 
 OnTick = Callable[[Arena], None]
 PlayRound = Callable[[int, OnTick], Results]  # That many games.
@@ -45,7 +47,11 @@ class Rounds:
         """Whether that many games are likely to end in time. Before any has been played, they are worth a try."""
         return not self._pace.measured or self._pace.seconds(self._batches(games)) <= seconds
 
-    def play(self, play_round: PlayRound, games: int, deadline: float, fewest: int = 0) -> Results | None:
+    def have_time_for(self, games: int) -> bool:
+        """Whether `play` would get that many. It always plays a first round, which may take twice the allowance."""
+        return self.fit(games, self.allowance * (2 if games <= self._batch else 1))
+
+    def play(self, play_round: PlayRound, games: int, deadline: float, fewest: int) -> Results | None:
         """Up to `games`: those that can end by `deadline`, or `fewest` if that is more."""
         results: Results | None = None
         while (played := len(results) if results else 0) < games:
@@ -97,6 +103,8 @@ class Rounds:
     def _most(self, games: int, seconds: float) -> int:
         """The largest round, of up to `games`, that is likely to end in time."""
         batches = bisect.bisect_right(range(1, self._batches(games) + 1), seconds, key=self._pace.seconds)
+        while batches > 1 and self._pace.tick_seconds(batches) > LONGEST_TICK_SECONDS:
+            batches //= 2
         return min(games, batches * self._batch)
 
 

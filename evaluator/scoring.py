@@ -32,10 +32,6 @@ class Scoring:
         standing = self.session.standing
         return 0 if standing.target_reached else min(max(standing.seconds / 30, MIN_DOUBT_SECONDS), MAX_DOUBT_SECONDS)
 
-    def has_time_for_enough(self, wanted: int) -> bool:
-        """Whether a snapshot could get enough of the `wanted` games to be promoted."""
-        return self.rounds.fit(enough_games(wanted), 2 * self.rounds.allowance)
-
     def games_of(self, snapshot: pb.Snapshot, opponent: pb.Snapshot | None = None, fewest: int = 1) -> Play:
         """One allowance of time, from the first call. With two seats, the opponent is by default the anchor."""
         session = self.session
@@ -51,13 +47,13 @@ class Scoring:
         def play(games: int) -> matches.Results | None:
             nonlocal deadline
             if deadline:
-                return self.rounds.play(play_round, games, deadline)
+                return self.rounds.play(play_round, games, deadline, fewest=0)
             deadline = time.monotonic() + self.rounds.allowance
             return self.rounds.play(play_round, games, deadline, fewest)
 
         return play
 
-    def judge(self, snapshot: pb.Snapshot, fewest: int = 1) -> Judge:
+    def judge(self, snapshot: pb.Snapshot) -> Judge:
         settings = self.session.plan.config.evaluator
         # Games that are played side by side cost no more time than fewer would.
         screening_games = max(settings.screening_games, self.rounds.games_at_once)
@@ -66,7 +62,7 @@ class Scoring:
         def confirm(games: int) -> matches.Results | None:
             return self.games_of(snapshot, fewest=enough_games(games))(games)
 
-        return Judge(self.games_of(snapshot, fewest=fewest), settings, self.doubt_seconds, confirm)
+        return Judge(self.games_of(snapshot), settings, self.doubt_seconds, confirm)
 
     def report(
         self,

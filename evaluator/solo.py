@@ -46,28 +46,28 @@ class Solo:
     def finish(self) -> None:
         session = self._session
         with suppress(Overtaken):
-            if self._scoring.has_time_for_enough(self._settings.games):
-                self._seek_record(fewest=enough_games(self._settings.games))
+            if self._scoring.rounds.have_time_for(enough_games(self._settings.games)):
+                self._seek_record()
         if is_outdated(self._compared_steps, session.standing.steps):
             session.member.call("KeepLeaders", pb.Leaders(outdated=session.plan.config.policies))
 
-    def _seek_record(self, fewest: int = 1) -> None:
+    def _seek_record(self) -> None:
         standing = self._session.standing
         best = standing.best_score if standing.HasField("best_score") else None
         if self._start_competes:
             start = self._session.fetch("start")
-            verdict, results = self._scoring.judge(start, fewest).verdict(best, None)
+            verdict, results = self._scoring.judge(start).verdict(best, None)
             self._scoring.report(verdict, start, results)
             self._start_competes = False
             best = results.mean if verdict == pb.Evaluation.BEST else best
-        self._judge_latest(best, fewest)
+        self._judge_latest(best)
 
-    def _judge_latest(self, best: float | None, fewest: int = 1) -> None:
+    def _judge_latest(self, best: float | None) -> None:
         session, settings = self._session, self._settings
         snapshot = session.fetch("latest")
         if not (snapshot.steps and session.standing.updates):
             return
-        verdict, results = self._scoring.judge(snapshot, fewest).verdict(best, session.target)
+        verdict, results = self._scoring.judge(snapshot).verdict(best, session.target)
         self._scoring.report(verdict, snapshot, results)
         screened_out = best is not None and results.mean < best and len(results) >= settings.screening_games
         if best != math.inf and (screened_out or len(results) >= enough_games(settings.games)):

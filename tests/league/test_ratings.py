@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlctl.league.ratings import Pairing, fit, win_rate_interval
+from rlctl.league.ratings import Pairing, Returns, fit, points_by_margin, win_rate_interval
 
 
 def test_three_wins_in_four_are_191_elo_and_a_draw_is_half_a_win():
@@ -47,3 +47,18 @@ def test_fifty_copies_of_one_policy_show_no_trend_and_their_intervals_hold():
 def test_wilsons_interval_with_worked_numbers():
     assert win_rate_interval(75, 100) == pytest.approx((0.657, 0.825), abs=1e-3)
     assert win_rate_interval(0, 10) == pytest.approx((0, 0.278), abs=1e-3)
+
+
+@given(st.lists(st.lists(st.integers(-50, 50), min_size=4, max_size=4), min_size=2, max_size=5))
+def test_players_who_met_only_the_anchor_are_ranked_by_their_mean_margins(margins):
+    returns = []
+    for player, own in enumerate(margins):
+        squares = [margin**2 for margin in own if margin]
+        returns.append(
+            Returns(str(player), "anchor", 4, sum(own) / 4, 0, sum(squares) / len(squares) if squares else None)
+        )
+    points = points_by_margin(returns)
+    assert all(0 <= each.points <= each.games for each in points)
+    ratings = fit(points, "anchor")
+    elo = [ratings[each.first].elo for each in sorted(returns, key=lambda each: each.first_mean)]
+    assert elo == pytest.approx(sorted(elo), abs=1e-3)

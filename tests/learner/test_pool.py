@@ -71,3 +71,10 @@ def test_a_caller_is_told_a_replay_address_that_it_can_reach(replay, dialed, tol
     roster = Roster(run_seed=1, starts=1)
     roster.admit(pb.Member(role="replay", addresses={"data": "127.0.0.1:8461"}), replay)
     assert roster.address_of("replay", dialed) == told
+
+
+def test_a_prioritized_draw_counts_a_loss_by_more_than_the_usual_margin(filled):
+    results = [pb.Record(name="a-00000", games=1000, points=-300), pb.Record(name="b-00000", games=1000, points=500)]
+    assert shares(filled(1, draw="prioritized"), "a", results) == pytest.approx(
+        {"a-00000": 0.8, "b-00000": 0.2}, abs=0.03
+    )

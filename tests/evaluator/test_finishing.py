@@ -1,0 +1,155 @@
+"""The evaluator's last work, against a learner in this process. Games add to the clock instead of taking time."""
+
+import sqlite3
+import time
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+import pytest
+from scored_games import Clock
+
+from rlctl.config.resolve import resolve
+from rlctl.config.schema import Stop
+from rlctl.evaluator.service import serve
+from rlctl.league.ledger import Ledger
+from rlctl.learner.control import Control
+from rlctl.learner.state import RunState
+from rlctl.players.named import configured
+from rlctl.process import Interrupt
+from rlctl.storage.agent import AgentFile
+from rlctl.storage.run import RunFolder
+from rlctl.wire import control_pb2 as pb
+from rlctl.wire.addresses import Listening
+from rlctl.wire.client import this_process
+from rlctl.wire.control_pb2_grpc import add_LearnerServicer_to_server
+from rlctl.wire.host import Host
+from rlctl.wire.registry import Target
+from rlctl.wire.secret import SECRET_VARIABLE
+
+SECRET = "a secret that is long enough for a test"
+BLUNDERING = "scored_games:blundering"
+
+
+@pytest.fixture(autouse=True)
+def simulated_time(monkeypatch):
+    monkeypatch.setenv(SECRET_VARIABLE, SECRET)
+    monkeypatch.setattr(Clock, "step_seconds", 0.0)
+    for name in ("monotonic", "process_time", "perf_counter"):
+        monkeypatch.setattr(time, name, partial(lambda real: real() + Clock.spent, getattr(time, name)))
+    yield
+    Clock.spent = 0.0
+
+
+def begin(game, **settings):
+    plan = resolve(f"scored_games:{game}", {"seed": 1, "algo": "ddqn", "network.width": 8, **settings})
+    return RunState(RunFolder.create(Path("run"), plan), Stop(started=0))
+
+
+def train_to(state, steps):
+    """Only the counts change."""
+    policy = state.policies[0]
+    policy.steps = policy.trainer.updates = steps
+    policy.publish()
+    return policy.agent(state.seconds)
+
+
+def finish(state, step_seconds=0.0):
+    """Returns the seconds that the games took."""
+    state.finish()
+    Clock.step_seconds, before, listening = step_seconds, Clock.spent, Listening()
+    with ExitStack() as stack:
+        host = stack.enter_context(closing(Host("learner", state.run, SECRET, listening)))
+        add_LearnerServicer_to_server(Control(state, this_process("learner"), listening), host.grpc)
+        host.start(dict, None, pb.DESCRIPTOR.services_by_name["Learner"].full_name)
+        serve(Target.choose(None, host.addresses["grpc"]), stack.enter_context(closing(Interrupt())))
+    return Clock.spent - before
+
+
+def best(state):
+    return AgentFile.read(state.run.agent("best")).info
+
+
+def promote(state, agent, score):
+    snapshot = pb.Snapshot(name="latest", agent=agent.to_bytes())
+    state.keeper.take(pb.Evaluation(verdict=pb.Evaluation.BEST, snapshot=snapshot, score=score))
+
+
+def test_a_slow_game_ends_soon_with_the_newest_agent_and_not_an_early_one():
+    state = begin("Errands")
+    promote(state, train_to(state, 100), score=1)
+    train_to(state, 10_000)
+    assert finish(state, step_seconds=0.3) < 20
+    assert 2 <= state.keeper.final.games < 16
+    assert (best(state).steps, best(state).score) == (10_000, None)
+
+
+def test_a_slow_game_keeps_a_recent_best_that_had_its_games():
+    state = begin("Errands")
+    promote(state, train_to(state, 9000), score=-1)
+    train_to(state, 10_000)
+    finish(state, step_seconds=0.3)
+    assert (best(state).steps, best(state).score) == (9000, -1)
+
+
+def test_a_score_from_fewer_games_counts_the_long_ones_too():
+    state = begin("Errands", **{"evaluator.games": 1000})
+    train_to(state, 10_000)
+    assert finish(state, step_seconds=0.003) < 20
+    final = state.keeper.final
+    assert 200 < final.games < 1000
+    assert final.score == pytest.approx(0.5, abs=0.16)  # The games that end first all score 0.
+
+
+def test_an_untrained_network_is_never_promoted():
+    state = begin("Errands")
+    state.policies[0].steps = 500  # Replay is still filling.
+    finish(state)
+    assert best(state).score is None
+    assert state.keeper.final.games >= 100
+
+
+def seat_a_leader(state, steps):
+    """It has played a whole match, winning about half of its games and drawing the rest."""
+    train_to(state, steps)
+    state.add_snapshots()
+    name, plan = state.pool.entries[-1].name, state.plan
+    with closing(Ledger(state.run.ledger, {"anchor": BLUNDERING, "stats": plan.spec.stats})) as ledger:
+        ledger.enter(name, "main", steps, 0)
+        match = ledger.schedule(name, BLUNDERING, 48, seed=0)
+        ledger.play(match, plan.make_game, lambda who: configured(plan, "random" if who == name else who))
+    state.keeper.keep_leader(pb.Leaders.Leader(name=name, policy="main", score=5), state.pool.read(name), True)
+    return name
+
+
+def test_three_wins_in_a_match_that_was_cut_short_promote_nobody():
+    state = begin("EvenShowdown", **{"league.anchor": BLUNDERING})
+    leader = seat_a_leader(state, 9000)
+    train_to(state, 10_000)
+    state.add_snapshots()
+    with closing(Ledger(state.run.ledger)) as ledger:
+        ledger.enter("main-00002", "main", 10_000, 0)
+        match = ledger.schedule("main-00002", BLUNDERING, 48, seed=1)
+    with closing(sqlite3.connect(state.run.ledger)) as db, db:
+        db.executemany("INSERT INTO games VALUES (?, ?, 1, 2, ?)", [(match.id, n, bytes(8)) for n in range(3)])
+    finish(state, step_seconds=1)
+    assert best(state).snapshot == leader
+
+
+def test_in_a_slow_league_the_newest_agent_replaces_an_early_leader():
+    state = begin("EvenShowdown", **{"league.anchor": BLUNDERING})
+    seat_a_leader(state, 100)
+    train_to(state, 10_000)
+    assert finish(state, step_seconds=1) < 20
+    assert best(state).steps == 10_000
+
+
+def test_a_leader_whose_games_were_lost_is_rated_again_before_it_can_be_replaced():
+    state = begin("EvenShowdown", **{"league.anchor": BLUNDERING})
+    leader = seat_a_leader(state, 9000)
+    state.run.ledger.unlink()
+    train_to(state, 10_000)
+    finish(state)
+    with closing(Ledger(state.run.ledger)) as ledger:
+        met = {(pairing.first, pairing.second): pairing.games for pairing in ledger.pairings()}
+    assert met[leader, BLUNDERING] == met["main-00002", leader] == 48
