@@ -13,6 +13,29 @@ Table = dict[str, Any]
 PRESETS = Path(__file__).parents[1] / "presets"
 NAMED_TABLES = ("game", "algo")
 USERS_TABLES = ("game", "styles", "curriculum")  # Their keys may be a user's own, in which letter case counts.
+MAX_DEPTH = 32  # Of tables and arrays within each other. Whatever handles settings recurses into them.
+TOO_DEEP = f"is nested too deeply; tables and arrays may go {MAX_DEPTH} levels deep"
+
+
+def _is_too_deep(value: Any, levels: int = MAX_DEPTH) -> bool:
+    if not isinstance(value, dict | list | tuple):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels <= 0 or any(_is_too_deep(each, levels - 1) for each in inner)
+
+
+def _parse(text: str, source: object) -> Table:
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise RlctlError(f"{source} {TOO_DEEP}") from None
+    except tomllib.TOMLDecodeError:
+        raise
+    except ValueError:  # Python converts at most 4,300 digits to an integer.
+        raise RlctlError(f"{source} has a number with too many digits") from None
+    if _is_too_deep(table):
+        raise RlctlError(f"{source} {TOO_DEEP}")
+    return table
 
 
 def merge(*layers: Mapping[str, Any]) -> Table:
@@ -33,6 +56,8 @@ def from_keys(settings: Mapping[str, Any]) -> Table:
             value = {"name": value}
         for part in reversed(key.split(".")):
             value = {part: value}
+        if _is_too_deep(value):
+            raise RlctlError(f"the setting {key[:60]} {TOO_DEEP}")
         layers.append(_in_lower_case(value))
     return merge(*layers)
 
@@ -55,9 +80,10 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> Table:
     return flat
 
 
-def _value(text: str) -> Any:
+def _value(key: str, text: str) -> Any:
+    toml = text.lower() if text.lower() in ("true", "false") else text
     try:
-        return tomllib.loads(f"value = {text.lower() if text.lower() in ('true', 'false') else text}")["value"]
+        return _parse(f"value = {toml}", f"the value of {key[:60]}")["value"]
     except tomllib.TOMLDecodeError:
         return text
 
@@ -71,7 +97,7 @@ def _split(assignment: str, usage: str) -> tuple[str, str]:
 
 def parse_assignments(assignments: Iterable[str]) -> Table:
     """`KEY=VALUE` pairs. A value is TOML, or else plain text."""
-    return {key: _value(text) for key, text in (_split(each, "--set takes KEY=VALUE") for each in assignments)}
+    return {key: _value(key, text) for key, text in (_split(each, "--set takes KEY=VALUE") for each in assignments)}
 
 
 def parse_grid(assignments: Iterable[str]) -> dict[str, list[Any]]:
@@ -79,10 +105,10 @@ def parse_grid(assignments: Iterable[str]) -> dict[str, list[Any]]:
     grid: dict[str, list[Any]] = {}
     for assignment in assignments:
         key, text = _split(assignment, usage := "--grid takes KEY=A,B")
-        if not isinstance(values := _value(f"[{text}]"), list):
+        if not isinstance(values := _value(key, f"[{text}]"), list):
             if set(text) & set("[{\"'"):
                 raise RlctlError(f"--grid {key} has brackets or quotes, so each value must be TOML: {text}")
-            values = [_value(part.strip()) for part in text.split(",")]
+            values = [_value(key, part.strip()) for part in text.split(",")]
         if not values or not text.rpartition(",")[2] or ",," in text:
             raise RlctlError(f"{usage} with no value left empty, not {assignment!r}")
         if key in grid:
@@ -94,7 +120,7 @@ def parse_grid(assignments: Iterable[str]) -> dict[str, list[Any]]:
 def read_file(path: Path) -> Table:
     try:
         text = path.read_text(encoding="utf-8-sig")
-        table = tomllib.loads(text)
+        table = _parse(text, path)
     except UnicodeDecodeError:
         raise RlctlError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
