@@ -40,6 +40,8 @@ class Trainer(ABC):
         self._known_unit = 0.0  # The host's copy, once it has asked.
         self._parameters = list(network.parameters())
         self._trained = network.flat[: sum(p.numel() for p in self._parameters)]
+        self._buffers = network.flat[len(self._trained) :]
+        self._averaged, self._average_buffers = self.average.flat.split([len(self._trained), len(self._buffers)])
         self._gradient, self._momentum, self._variance = (torch.zeros_like(self._trained) for _ in range(3))
         self._rewards = torch.zeros(3, dtype=torch.float64)  # Their number, and the sums of their sizes and squares.
         self._schedule = network.flat.new_zeros(settings.burst, len(names := self.schedule(0)))
@@ -93,7 +95,8 @@ class Trainer(ABC):
         self._variance.lerp_(gradient.square_(), 1 - BETA2)
         spread = torch.sqrt(self._variance, out=gradient).add_(rates["epsilon"])
         self._trained.addcmul_(torch.div(self._momentum, spread, out=gradient), rates["step"], value=-1)
-        self.average.flat.lerp_(self.network.flat, rates["averaging"])
+        self._averaged.lerp_(self._trained, rates["averaging"])
+        self._average_buffers.copy_(self._buffers)  # Statistics are running averages already, and may restart.
         self.updates += 1
 
     def _follow_rewards(self, reward: Tensor) -> None:
