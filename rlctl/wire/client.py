@@ -27,6 +27,11 @@ SIZE_OPTIONS = [(f"grpc.max_{way}_message_length", MAX_MESSAGE_BYTES) for way in
 CHANNEL_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1), *SIZE_OPTIONS]
 DIALED = "rlctl-dialed"  # Metadata: the address by which the caller reaches the learner.
 PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
+REFUSED = "Connection refused"  # gRPC tells this from other failures to connect only in an error's details.
+
+
+class Unreachable(NotLive):
+    """Nothing came back from the learner's machine, so nothing is known of the learner."""
 
 
 def credentials(secret: str) -> tuple[str, str]:
@@ -87,7 +92,7 @@ class LearnerClient:
             else:
                 self._line, self.access = line, line.access
                 return answer
-        raise NotLive(f"no learner answers at {line.address}")
+        raise (NotLive if REFUSED in details else Unreachable)(f"no learner answers at {line.address}")
 
     def _new_lines(self) -> Iterator[_Line]:
         """A run that is open to other machines speaks TLS on loopback too. Nothing else is ever tried in the clear."""

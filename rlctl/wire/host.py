@@ -50,7 +50,7 @@ class Host:
         self._door = listening.host, listening.port_of(role)
         self._lock = run.lock(role)
         self._ports_file = run.path / "locks" / f"{role}.ports.json"
-        self._ports: dict[str, int] = read_json(self._ports_file) if self._ports_file.exists() else {}
+        self._ports: dict[str, int] = read_json(self._ports_file, {str: int}) if self._ports_file.exists() else {}
         options = [("grpc.so_reuseport", 0), *SIZE_OPTIONS]
         self.grpc = grpc.server(ThreadPoolExecutor(4), interceptors=[_RequireSecret(secret)], options=options)
 

@@ -8,16 +8,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from rlctl import notes
 from rlctl.errors import RlctlError
 from rlctl.process import Interrupt
 from rlctl.storage.run import RunFolder
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.addresses import Listening
-from rlctl.wire.client import LearnerClient, plan_of, this_process
+from rlctl.wire.client import LearnerClient, Unreachable, plan_of, this_process
 from rlctl.wire.host import Host
-from rlctl.wire.registry import NotLive, Target
+from rlctl.wire.registry import NotLive, Target, has_learner
 
 PATIENCE_SECONDS = 60.0  # How long a learner may take to start, or to come back.
+# A learner on another machine is only known by its port, which a firewall or a tunnel that is down closes too.
+REMOTE_PATIENCE_FACTOR = 10
 
 
 class Membership:
@@ -31,7 +34,9 @@ class Membership:
         self._counts_lock = threading.Lock()
         self._failure: RlctlError | None = None
         self._left = threading.Event()
+        self._local_folder = target.folder  # The run's, if its learner is on this machine.
         run = self.call("Describe", self._member)
+        self._local_folder = run.folder if has_learner(run.folder) else target.folder
         self._member.run_id = run.id
         self.plan = plan_of(run)
         self.run = RunFolder(Path(run.folder))
@@ -53,17 +58,24 @@ class Membership:
         return self
 
     def call(self, method: str, request: Any = None, timeout: float = 20) -> Any:
-        """Call the learner, and wait for it if it is away."""
-        start = time.monotonic()
+        """Call the learner. Wait out a network cut of any length, but only a while for a learner that is gone."""
+        start = possibly_alive_at = time.monotonic()
+        told = False
         while True:
             try:
                 return self.learner.call(method, request, timeout)
-            except NotLive:
+            except NotLive as error:
                 if self._interrupt.received:
                     raise SystemExit from None
-                if (waited := time.monotonic() - start) > PATIENCE_SECONDS:
+                now = time.monotonic()
+                if has_learner(self._local_folder) if self._local_folder else isinstance(error, Unreachable):
+                    possibly_alive_at = now
+                if now > possibly_alive_at + PATIENCE_SECONDS * (1 if self._local_folder else REMOTE_PATIENCE_FACTOR):
                     raise
-                time.sleep(min(0.02 + waited / 10, 1))
+                if now > start + PATIENCE_SECONDS and not told:
+                    told = True
+                    notes.note(f"{error}; waiting for it")
+                time.sleep(min(0.02 + (now - start) / 10, 1))
 
     @property
     def staying(self) -> bool:

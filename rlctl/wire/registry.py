@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,6 +13,8 @@ import psutil
 
 from rlctl.errors import RlctlError
 from rlctl.storage.atomic import replacing
+from rlctl.storage.state_folder import state_folder as state_folder
+from rlctl.storage.state_folder import state_folders, writable_state_folders
 from rlctl.wire import containers
 from rlctl.wire.addresses import LOOPBACK, join, split
 from rlctl.wire.secret import SECRET_FILE_VARIABLE, SECRET_VARIABLE, given_secret
@@ -29,7 +31,7 @@ class Entry:
 
     @property
     def live(self) -> bool:
-        return process_lives(self.pid) and _is_locked(Path(self.folder, "locks", "learner"))
+        return process_lives(self.pid) and has_learner(self.folder)
 
 
 def process_lives(pid: int) -> bool:
@@ -39,9 +41,9 @@ def process_lives(pid: int) -> bool:
         return False
 
 
-def _is_locked(path: Path) -> bool:
-    """Tells a learner from an unrelated process that was later given its pid."""
-    with suppress(FileNotFoundError), path.open() as file:
+def has_learner(folder: str) -> bool:
+    """By its lock, which tells a learner from an unrelated process that was later given its pid."""
+    with suppress(OSError), Path(folder, "locks", "learner").open() as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -49,34 +51,47 @@ def _is_locked(path: Path) -> bool:
     return False
 
 
-def state_folder() -> Path:
-    """What rlctl keeps for this user, outside any run."""
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "rlctl")
+def _file_in_run(folder: str) -> Path:
+    return Path(folder, "locks", "learner.entry.json")
 
 
-def _home() -> Path:
-    return state_folder() / "live"
+def _write(entry: Entry, path: Path) -> Path:
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    with replacing(path, mode=0o600) as partial:
+        partial.write_text(json.dumps(asdict(entry)))
+    return path
 
 
-def _file(folder: str) -> Path:
-    return _home() / f"{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}.json"
+def _register(entry: Entry) -> Path:
+    """If only the run's own folder can be written, the run is found by naming that folder."""
+    name = f"{hashlib.sha256(os.fsencode(entry.folder)).hexdigest()[:16]}.json"
+    for folder in writable_state_folders():
+        with suppress(OSError, RlctlError):  # Its disk may be full.
+            return _write(entry, folder / "live" / name)
+    return _write(entry, _file_in_run(entry.folder))
 
 
 @contextmanager
 def registered(entry: Entry) -> Iterator[None]:
-    _home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with replacing(_file(entry.folder), mode=0o600) as partial:
-        partial.write_text(json.dumps(asdict(entry)))
+    path = _register(entry)
     try:
         yield
     finally:
-        _file(entry.folder).unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
 
 
 def live_runs() -> list[Entry]:
+    files = []
+    for folder in state_folders():
+        with suppress(OSError):
+            files += sorted((folder / "live").glob("*.json"))
+    return _live(files)
+
+
+def _live(files: Iterable[Path]) -> list[Entry]:
     entries = []
-    for path in sorted(_home().glob("*.json")):
-        with suppress(FileNotFoundError, ValueError):  # The run has just ended, or its machine lost power.
+    for path in files:
+        with suppress(OSError, ValueError):  # The run has just ended, or its machine lost power.
             entries.append(Entry(**json.loads(path.read_text())))
     return [entry for entry in entries if entry.live]
 
@@ -113,7 +128,7 @@ class Target:
         """The learner's address and the run's secret."""
         if self.address and (secret := given_secret()):
             return self.address, secret
-        for entry in live_runs():
+        for entry in live_runs() + (_live([_file_in_run(self.folder)]) if self.folder else []):
             if entry.folder == self.folder or entry.address == self.address:
                 return entry.address, entry.secret
         if not self.address:
