@@ -5,6 +5,8 @@ services:
     image: rlctl:cuda
     build:
       args: {TORCH: cuda}
+    environment:
+      RLCTL_DEVICE: cuda # With no card that works, the learner fails instead of training on the CPU.
     deploy:
       resources:
         reservations:

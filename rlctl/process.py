@@ -16,6 +16,7 @@ from rlctl import cgroups
 from rlctl.terminal import Closable
 
 SERVICES = {"replay": "replay_server"} | {role: role for role in ("learner", "evaluator", "actor", "gateway")}
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # Those that an Interrupt hears.
 OPEN_FILES = 10_240  # The most that macOS grants.
 
 

@@ -8,6 +8,7 @@ import typer
 from rlctl.cli import checking, exporting, inspecting, play, playing, reporting, serving, sweeping, training, watching
 from rlctl.errors import RlctlError
 from rlctl.process import allow_many_peers, limit_thread_pools
+from rlctl.terminal import Closable
 
 app = typer.Typer(
     help="Train game-playing agents with actors, a replay server, a learner and an evaluator, and play them.",
@@ -38,6 +39,8 @@ def main() -> None:
     allow_many_peers()
     limit_thread_pools()
     sys.path.append("")  # A game such as `my_package.game:make` may lie in the working directory.
+    if sys.stdout and sys.stdout.isatty():  # A run that saved after its terminal closed has not failed.
+        sys.stdout = Closable(sys.stdout)
     try:
         code = app(standalone_mode=False)
     except (RlctlError, OSError) as error:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -34,6 +34,9 @@ def serve(
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     until_score: options.UntilScore = None,
+    device: Annotated[
+        str | None, Option(help="Learner: auto, cpu, cuda or cuda:N, in place of the run's. Also RLCTL_DEVICE.")
+    ] = None,
     realtime: options.Realtime = False,
     listen: options.Listen = None,
     metrics: Annotated[
@@ -53,7 +56,7 @@ def serve(
     """Run one service in the foreground."""
     doors = {"host": host, "public": public, "certificate": certificate, "port": port, "grpc_port": grpc_port}
     gateways = {"vs": vs, "max_tables": max_tables, "speed": speed, "no_tls": no_tls, **doors}
-    learners = {"minutes": minutes, "steps": steps, "until_score": until_score, "listen": listen}
+    learners = {"minutes": minutes, "steps": steps, "until_score": until_score, "listen": listen, "device": device}
     if role != Role.learner:
         hosting.refuse(f"is for the learner, not for the {role}", **learners)
     if role not in (Role.learner, Role.actor):
@@ -64,6 +67,8 @@ def serve(
         return
     hosting.refuse(f"is for the gateway, not for the {role}", **gateways, json=as_json)
 
+    from rlctl.launch import strays
+    from rlctl.launch.folder_watch import FolderWatch
     from rlctl.launch.progress import shown_from_a_thread
     from rlctl.launch.training import make_stop
     from rlctl.process import Interrupt, service_module
@@ -73,15 +78,23 @@ def serve(
     if role == Role.learner:
         extra["stop"] = make_stop(minutes, steps, until_score, STARTED)
         extra["listening"] = Listening.parse(listen or os.environ.get("RLCTL_LISTEN") or None)
-        target = _own_run(run, game, options.settings(sets) | ({"realtime": True} if realtime else {}))
+        extra["device"] = device or os.environ.get("RLCTL_DEVICE") or None
+        target = _own_run(run, game, options.settings(sets) | ({"realtime": True} if realtime else {}), extra["device"])
+        folder = target.folder
     else:
         hosting.refuse(f"is for the learner; the {role} gets its config from there", game=game, set=sets)
         if role == Role.actor:
             extra["realtime"] = realtime or _switch("RLCTL_REALTIME")
-        target = _live_run(role, run, learner)
+        target, folder = _live_run(role, run, learner)
     service = service_module(role)
-    with shown_from_a_thread(target, extra["stop"]) if role == Role.learner else nullcontext():
-        service.serve(target, Interrupt(), metrics=metrics, **extra)
+    interrupt = Interrupt()
+    with ExitStack() as stack:
+        stack.enter_context(strays.ended_on_exit())
+        if role != Role.actor and folder and Path(folder).exists():
+            stack.enter_context(FolderWatch(Path(folder)).explaining_errors())
+        if role == Role.learner:
+            stack.enter_context(shown_from_a_thread(target, extra["stop"]))
+        service.serve(target, interrupt, metrics=metrics, **extra)
 
 
 def _switch(variable: str) -> bool:
@@ -93,30 +106,31 @@ def _switch(variable: str) -> bool:
         raise RlctlError(f"{variable} should be true or false, not {os.environ[variable]!r}") from None
 
 
-def _own_run(run: Path | None, game: str | None, settings: dict[str, Any]) -> "Target":
-    from rlctl.launch.training import create_run
+def _own_run(run: Path | None, game: str | None, settings: dict[str, Any], device: str | None) -> "Target":
+    from rlctl.launch.training import check_device, create_run
     from rlctl.storage.run import RunFolder
     from rlctl.wire.registry import Target
 
     if run is None:
         raise RlctlError("a learner needs --run FOLDER, and for a new run also --game")
     if RunFolder(run).manifest.exists():
+        check_device(RunFolder(run).plan(), device)
         print(f"continuing {run}, with its stored game and settings", file=sys.stderr)
     elif game:
-        create_run(game, settings, run, None)
+        create_run(game, settings, run, None, device)
     return Target(folder=str(RunFolder.open(run).path))
 
 
-def _live_run(role: Role, run: Path | None, learner: str | None) -> "Target":
-    """A wrong address, secret or version is refused here, before the slow imports."""
+def _live_run(role: Role, run: Path | None, learner: str | None) -> tuple["Target", str | None]:
+    """Also gives the run's folder. A wrong address, secret or version is refused here, before the slow imports."""
     from rlctl.wire.client import describe
     from rlctl.wire.registry import NotLive, Target
 
     target = Target.choose(run, learner)
     try:
-        describe(target, role)
+        return target, describe(target, role)[0].folder
     except NotLive:
         if target.address:
             raise
         print(f"{target.folder} has no live learner; waiting a minute for one", file=sys.stderr)
-    return target
+    return target, target.folder

@@ -38,9 +38,9 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train an agent. With no stop flag it goes on until Ctrl-C, which saves."""
-    from rlctl.launch import training
+    from rlctl.launch import strays, training
 
-    with options.stdout_reserved():
+    with options.stdout_reserved(), strays.ended_on_exit():
         result = training.train(
             game,
             algo=algo,
@@ -59,7 +59,7 @@ def train(
             listen=listen,
             started=STARTED,
         )
-    _report(result, as_json, until_score)
+    _report(result, as_json)
 
 
 def resume(
@@ -67,25 +67,24 @@ def resume(
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     until_score: options.UntilScore = None,
+    device: Annotated[str | None, Option(help="The learner's, this time: auto, cpu, cuda or cuda:N.")] = None,
     listen: options.Listen = None,
     as_json: options.Json = False,
 ) -> None:
     """Continue a run from its last checkpoint."""
-    from rlctl.launch import training
+    from rlctl.launch import strays, training
 
-    result = training.resume(run, minutes=minutes, steps=steps, until_score=until_score, listen=listen, started=STARTED)
-    _report(result, as_json, until_score)
+    with strays.ended_on_exit():
+        result = training.resume(
+            run, minutes=minutes, steps=steps, until_score=until_score, device=device, listen=listen, started=STARTED
+        )
+    _report(result, as_json)
 
 
-def _report(result: Mapping[str, Any], as_json: bool, target: float | None) -> None:
-    lines = [f"trained for {result['seconds']:.1f} s: {result['steps']:,} steps, {result['updates']:,} updates"]
-    if result["score"] is not None:
-        lines.append(f"score {result['score']:.4g} ± {result['ci95']:.2g} over {result['games']} fresh games")
-    else:
-        lines.append("the final games were cut short; `rlctl eval` gives a score")
-    if target is not None and result["stopped_by"] != "score":
-        lines.append(f"stopped before a score of {target:g} was confirmed")
-    options.report(result, as_json, "\n".join([*lines, f"agent {result['agent']}"]))
+def _report(result: Mapping[str, Any], as_json: bool) -> None:
+    from rlctl.launch.outcome import summary
+
+    options.report(result, as_json, summary(result))
 
 
 def spawn_actors(

@@ -1,11 +1,11 @@
 """`spawn-actors`: more local actors for a live run."""
 
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from rlctl.launch.cluster import LocalCluster
+from rlctl.notes import note
 from rlctl.wire.registry import Target
 
 
@@ -19,10 +19,7 @@ def spawn_actors(count: int, target: Target, realtime: bool) -> None:
         if realtime:
             plan.tick_seconds()
         names = {f"actor-{number + 1}": "actor" for number in range(count)}
-        cluster.start(names, plan, target, Path(logs), realtime=realtime, secret=access.secret)
-        note(f"{count} actors are joining {run.folder}; Ctrl-C makes them leave")
-        cluster.follow(lambda: None, note)
-
-
-def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+        with cluster.hearing_signals():
+            cluster.start(names, plan, target, Path(logs), realtime=realtime, secret=access.secret)
+            note(f"{count} actors are joining {run.folder}; Ctrl-C makes them leave")
+            cluster.follow(lambda: None, note, note)

@@ -2,17 +2,20 @@
 
 import faulthandler
 import os
+import signal
 import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
+from rlctl import notes
 from rlctl.config.schema import Stop
 from rlctl.errors import RlctlError
-from rlctl.process import Interrupt, service_module
+from rlctl.launch import strays
+from rlctl.process import STOP_SIGNALS, Interrupt, service_module
 from rlctl.wire.addresses import Listening
 from rlctl.wire.registry import Target
 from rlctl.wire.secret import SECRET_VARIABLE
@@ -22,33 +25,43 @@ REFUSED = 70  # Starting again would not help. The cause goes through a pipe, wh
 TOLD_TO_STOP = 71
 RUN_OVER = 72
 
-MAX_CAUSE_BYTES = 500  # A write this short is atomic.
+REFUSAL = "refusal"  # A kind of message to the supervisor, beside those of `rlctl.notes`.
+MAX_MESSAGE_BYTES = 500  # A write this short is atomic.
 
 NICENESS = {"replay": 3, "evaluator": 6, "actor": 8}  # When cores are short, the learner and its supply come first.
 
 
-def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int, causes: Connection) -> None:
+def run(
+    role: str, name: str, job: dict[str, Any], supervisor: int, events: int, output: Connection, outbox: Connection
+) -> None:
+    os.setpgid(0, 0)
+    os.environ[strays.MARK_VARIABLE] = strays.service_mark(name)
     interrupt = Interrupt()
-    descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     for stream in (1, 2):
-        os.dup2(descriptor, stream)
+        os.dup2(output.fileno(), stream)
     if sys.platform == "linux":
         os.close(events)
     faulthandler.enable()
     threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
+    notes.listeners.append(partial(_send, outbox))
     os.nice(NICENESS.get(role, 0))
     sys.path[:] = job["path"]
     if job["secret"]:
         os.environ[SECRET_VARIABLE] = job["secret"]
     extra = {
-        "learner": {"stop": job["stop"] and Stop(**job["stop"]), "listening": Listening(**job["listening"])},
+        "learner": {
+            "stop": job["stop"] and Stop(**job["stop"]),
+            "listening": Listening(**job["listening"]),
+            "device": job["device"],
+        },
         "actor": {"realtime": job["realtime"]},
     }
     try:
         service_module(role).serve(Target(**job["target"]), interrupt, **extra.get(role, {}))
         code = TOLD_TO_STOP if interrupt.received and role != "learner" else RUN_OVER
     except RlctlError as error:
-        causes.send_bytes(" ".join(str(error).split()).encode()[:MAX_CAUSE_BYTES])
+        _send(outbox, REFUSAL, str(error))
         code = REFUSED
     except BaseException:
         sys.stdout.flush()
@@ -59,7 +72,12 @@ def run(role: str, job: dict[str, Any], log: Path, supervisor: int, events: int,
     os._exit(code)  # Threads that a game has started must not keep the process alive.
 
 
+def _send(outbox: Connection, kind: str, text: str) -> None:
+    outbox.send_bytes(" ".join([kind, *text.split()]).encode(errors="replace")[:MAX_MESSAGE_BYTES])
+
+
 def _end_with(supervisor: int) -> None:
     while os.getppid() == supervisor:
         time.sleep(0.25)
-    os._exit(1)
+    strays.kill_marked(os.environ[strays.MARK_VARIABLE])
+    strays.kill_group(os.getpid())

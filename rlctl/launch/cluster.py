@@ -3,17 +3,17 @@
 import json
 import os
 import select
-import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rlctl.errors import RlctlError
+from rlctl.launch import strays
 from rlctl.process import Interrupt
 from rlctl.wire.addresses import Listening
 
@@ -37,12 +37,13 @@ class LocalCluster:
     def __init__(self, interrupt: Interrupt | None = None) -> None:
         """Only the main thread hears signals, so one that is followed on another needs that thread's `interrupt`."""
         self._interrupt = interrupt
+        self._mark = strays.new_mark()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "rlctl.launch.supervisor"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=ENVIRONMENT | dict(os.environ),
+            env=ENVIRONMENT | dict(os.environ) | {strays.MARK_VARIABLE: self._mark},
             process_group=0,  # Ctrl-C reaches only the launcher, which stops the services in order.
         )
         self._unread = b""
@@ -57,34 +58,45 @@ class LocalCluster:
         realtime: bool = False,
         listening: Listening | None = None,
         secret: str = "",
+        device: str | None = None,
     ) -> None:
         """`services` maps each process's name to its role. `secret` spares each of them looking it up."""
         job = {"services": services, "plan": plan.as_data(), "target": asdict(target), "logs": str(logs)}
         terms = {
             "stop": stop and stop.model_dump(),
             "realtime": realtime,
+            "device": device,
             "listening": asdict(listening or Listening()),
         }
         self._send(json.dumps(job | terms | {"secret": secret, "path": sys.path}))
 
-    def follow(self, refresh: Callable[[], None], note: Callable[[str], None]) -> None:
-        """Return once every service has ended. One Ctrl-C or SIGTERM stops them gently, and a second at once."""
+    @contextmanager
+    def hearing_signals(self) -> Iterator[None]:
+        """Within this, one Ctrl-C, SIGTERM or hang-up makes `follow` stop the services gently, and a second at once."""
+        if threading.current_thread() is threading.main_thread():
+            with closing(Interrupt()) as self._interrupt:
+                yield
+        else:
+            yield
+
+    def follow(self, refresh: Callable[[], None], note: Callable[[str], None], warn: Callable[[str], None]) -> None:
+        """Return once every service has ended."""
         error, stopping = None, False
-        with ExitStack() as stack:
-            on_main_thread = threading.current_thread() is threading.main_thread()
-            interrupt = stack.enter_context(closing(Interrupt())) if on_main_thread else self._interrupt
-            while (events := self._events(seconds=0.25)) is not None:
-                for event in events:
-                    error = error or event.get("error")
-                    if "note" in event:
-                        note(event["note"])
-                if interrupt and interrupt.received and not stopping:
-                    stopping = True
-                    note("stopping; press Ctrl-C again to quit at once")
-                    self._send("stop")
-                if interrupt and interrupt.received > 1:
-                    raise KeyboardInterrupt
-                refresh()
+        while (events := self._events(seconds=0.25)) is not None:
+            for event in events:
+                error = error or event.get("error")
+                if "note" in event:
+                    note(event["note"])
+                if "warning" in event:
+                    warn(event["warning"])
+            signals = self._interrupt.received if self._interrupt else 0
+            if signals and not stopping:
+                stopping = True
+                self._send("stop")
+                note("stopping; press Ctrl-C again to quit at once")
+            if signals > 1:
+                raise KeyboardInterrupt
+            refresh()
         if error:
             raise RlctlError(error)
         if code := self._process.wait():
@@ -106,5 +118,7 @@ class LocalCluster:
         return [json.loads(line) for line in lines]
 
     def close(self) -> None:
-        with self._process, suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        with self._process:
+            if self._process.poll() != 0:  # Otherwise the supervisor has left nothing behind.
+                strays.kill_group(self._process.pid)
+                strays.kill_marked(self._mark)

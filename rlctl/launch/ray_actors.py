@@ -10,8 +10,8 @@ from typing import Any
 from rich.text import Text
 
 from rlctl.errors import RlctlError
-from rlctl.launch.actors import note
 from rlctl.launch.ray_worker import Worker, seal
+from rlctl.notes import note
 from rlctl.process import Interrupt
 from rlctl.wire.addresses import is_loopback, join, split
 from rlctl.wire.client import describe, plan_of

@@ -14,7 +14,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,14 @@ from typing import Any
 import psutil
 
 from rlctl.config.plan import Plan
-from rlctl.launch import child
-from rlctl.process import allow_many_peers, service_module
+from rlctl.errors import RlctlError
+from rlctl.launch import child, strays
+from rlctl.launch.folder_watch import FolderWatch
+from rlctl.launch.logs import Log
+from rlctl.process import STOP_SIGNALS, Interrupt, allow_many_peers, service_module
 
-MAX_LOG_BYTES = 2**20
+ROUND_SECONDS = 0.5  # Between two looks at every service.
+PIPE_BYTES = 2**20  # More than a pipe holds.
 STRIKES = 20  # A service that dies soon after starting gets 1 if it was killed from outside, and 4 if it failed.
 MOST_TRACEBACKS = 8
 GRACE_SECONDS = 60.0
@@ -37,36 +41,38 @@ KILLED = (-signal.SIGKILL, -signal.SIGTERM, child.TOLD_TO_STOP)
 class Service:
     role: str
     name: str
-    log: Path
+    log: Log
     process: BaseProcess | None = None
+    output: Connection | None = None  # The pipe that it prints to.
     started: float = 0
-    log_start: int = 0
     strikes: int = 0
     awake: float = 0  # When it was last seen not to be stopped.
     frozen: bool = False
 
-    def log_size(self) -> int:
-        """Also makes the log, again if it has been deleted."""
-        self.log.parent.mkdir(exist_ok=True)
-        with self.log.open("ab") as log:
-            return log.tell()
-
-    def look_after(self) -> None:
+    def kill_if_frozen(self) -> None:
         assert self.process
-        if self.log_size() > MAX_LOG_BYTES:
-            self.log_start = 0
-            os.truncate(self.log, 0)
         if psutil.Process(self.process.pid).status() != psutil.STATUS_STOPPED:
             self.awake = time.monotonic()
         elif time.monotonic() > self.awake + FROZEN_SECONDS:
             self.frozen = True
             self.process.kill()
 
-    def last_words(self) -> str:
-        start = max(self.log_start, self.log_size() - 8000)
-        with self.log.open("rb") as log:
-            log.seek(start)
-            return log.read().decode(errors="replace").strip()
+    def copy_output(self) -> None:
+        if self.output and self.output.poll():
+            if printed := os.read(self.output.fileno(), PIPE_BYTES):
+                self.log.write(printed)
+            else:
+                self.output = None
+
+    def end(self) -> int | None:
+        """Wait for it to end, and kill what is left of its process group. Returns its exit code."""
+        assert self.process and self.process.pid
+        self.process.join()
+        strays.kill_group(self.process.pid)
+        self.copy_output()
+        code = self.process.exitcode
+        self.process = self.output = None
+        return code
 
 
 class Supervisor:
@@ -75,60 +81,104 @@ class Supervisor:
         self._plan = plan
         self._events = events
         self._context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        self._causes = self._context.Pipe(duplex=False)
+        self._inbox, self._outbox = self._context.Pipe(duplex=False)  # For the services' notes and refusals.
         logs = Path(job["logs"])
-        self._services = [Service(role, name, logs / f"{name}.log") for name, role in job["services"].items()]
+        self._services = [Service(role, name, Log(logs / f"{name}.log")) for name, role in job["services"].items()]
+        self._folder = FolderWatch(logs.parent) if "learner" in job["services"].values() else None
+        self._interrupt = Interrupt()
+        self._asked_to_stop = False
         self._stopping = False
+        self._refusal = ""
+        self._notes: set[str] = set()  # Each is told once, however many services have it.
         self._raised: dict[object, str] = {}  # Tracebacks by their last line: each is told once, whoever raises it.
         self._kill_at = float("inf")
+        self._next_round = 0.0
 
     def run(self) -> None:
+        """Returns when every service has ended, when their time to end is up, or when the launcher is gone."""
         for service in self._services:
             self._start(service)
         while running := {s.process.sentinel: s for s in self._services if s.process}:
-            for ready in wait([0, *running], timeout=1):
-                if ready in running:
-                    self._bury(running[ready])
-                elif os.read(0, 64):
-                    self._stop_gently()
-                else:
-                    return
+            printing = {s.output: s for s in self._services if s.output}
+            ready = wait([0, self._inbox, *running, *printing], timeout=ROUND_SECONDS)
+            if 0 in ready and not os.read(0, 64):
+                return
+            if 0 in ready or self._interrupt.received:
+                self._stop_gently()
+            self._read_inbox()
+            for each in ready:
+                if each in printing:
+                    printing[each].copy_output()
+                elif each in running:
+                    self._bury(running[each])
             if time.monotonic() > self._kill_at:
                 return
-            for service in self._services:
-                if service.process and service.process.is_alive():
-                    service.look_after()
+            if time.monotonic() > self._next_round:
+                self._make_round()
+            time.sleep(0.002)  # Lets output gather, or a game that prints at every step would keep this process busy.
 
     def tell_tracebacks(self) -> None:
         """Those that the run survived."""
         for traceback in self._raised.values():
-            self._tell(note=traceback)
+            self.tell(note=traceback)
 
     def kill_all(self) -> None:
-        for service in self._services:
-            if service.process:
-                service.process.kill()
-                service.process.join()
+        running = [service for service in self._services if service.process]
+        for service in running:
+            assert service.process
+            service.process.kill()
+        for service in running:
+            service.end()
+        strays.kill_marked(os.environ[strays.MARK_VARIABLE])
 
     def _start(self, service: Service) -> None:
-        service.log_start, service.frozen = service.log_size(), False
+        service.log.begin()
+        service.frozen = False
         service.started = service.awake = time.monotonic()
-        arguments = (service.role, self._job, service.log, os.getpid(), self._events, self._causes[1])
+        service.output, output = self._context.Pipe(duplex=False)
+        arguments = (service.role, service.name, self._job, os.getpid(), self._events, output, self._outbox)
         service.process = process = self._context.Process(target=child.run, args=arguments)
+        # A fork begins with this process's handlers, so its signals must wait until it has its own.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         process.start()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        output.close()
+
+    def _make_round(self) -> None:
+        self._next_round = time.monotonic() + ROUND_SECONDS
+        self._check_folder()
+        for service in self._services:
+            if service.process and service.process.is_alive():
+                service.kill_if_frozen()
+            elif service.process:  # Its sentinel stays open while a process that its game has forked lives on.
+                self._bury(service)
+
+    def _check_folder(self) -> None:
+        if self._folder:
+            self._folder.check()
+
+    def _read_inbox(self) -> None:
+        while self._inbox.poll():
+            kind, _, text = self._inbox.recv_bytes().decode(errors="replace").partition(" ")
+            if kind == child.REFUSAL:
+                self._refusal = self._refusal or text
+            elif text not in self._notes:
+                self._notes.add(text)
+                self.tell(**{kind: text})
 
     def _bury(self, service: Service) -> None:
-        assert service.process
-        service.process.join()
-        code, service.process = service.process.exitcode, None
+        code = service.end()
+        self._read_inbox()
         if code == child.RUN_OVER and service.role == "learner":
             self._stop_all()
         if code == child.RUN_OVER or self._stopping:
             return
-        if code == child.REFUSED and self._causes[0].poll():
-            self._fail(self._causes[0].recv_bytes().decode(errors="replace"))
+        self._check_folder()
+        if code == child.REFUSED and self._refusal:
+            self._fail(self._refusal)
             return
-        words = service.last_words()
+        strays.kill_marked(strays.service_mark(service.name))
+        words = service.log.last_words()
         soon = 10 if code in KILLED else 30 + 5 * self._plan.config.actor.hang_seconds
         young = time.monotonic() - service.started < soon
         service.strikes = young * service.strikes + (1 if code in KILLED else 4)
@@ -140,7 +190,7 @@ class Supervisor:
         else:
             raised = code == 1 and "Traceback" in words and words.rpartition("\n")[2]
             if raised not in self._raised:
-                self._tell(note=f"{what}; restarting it (log: {service.log})")
+                self.tell(note=f"{what}; restarting it (log: {service.log.path})")
             if raised and len(self._raised) < MOST_TRACEBACKS:
                 self._raised.setdefault(raised, words[words.index("Traceback") :])
             # A new learner may train on, and then needs those who left when the old one was finishing.
@@ -150,11 +200,14 @@ class Supervisor:
 
     def _fail(self, error: str) -> None:
         self._raised.clear()
-        self._tell(error=error)
+        self.tell(error=error)
         self._stop_all()
 
     def _stop_gently(self) -> None:
         """A learner ends its run by itself, with a final score."""
+        if self._asked_to_stop:  # A second signal would make the learner drop that score.
+            return
+        self._asked_to_stop = True
         learners = [s.process for s in self._services if s.role == "learner" and s.process]
         if learners:
             self._job["stop"]["minutes"] = 1e-9  # Should it be restarted meanwhile.
@@ -168,7 +221,7 @@ class Supervisor:
             if service.process:
                 service.process.terminate()
 
-    def _tell(self, **event: str) -> None:
+    def tell(self, **event: str) -> None:
         os.write(self._events, json.dumps(event).encode() + b"\n")
 
 
@@ -231,6 +284,8 @@ def main() -> None:
         supervisor.run()
         with suppress(BrokenPipeError):
             supervisor.tell_tracebacks()
+    except RlctlError as error:
+        supervisor.tell(error=str(error))
     finally:
         supervisor.kill_all()
 

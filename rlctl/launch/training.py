@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rlctl import notes
 from rlctl.errors import RlctlError
 from rlctl.launch.cluster import LocalCluster
 from rlctl.wire.addresses import PORT_OFFSETS, Listening, check_free, join, nearby
@@ -76,11 +77,15 @@ def resume(
     minutes: float | None = None,
     steps: int | None = None,
     until_score: float | None = None,
+    device: str | None = None,
     listen: str | None = None,
     progress: bool = True,
     started: float | None = None,
 ) -> Result:
-    """Continue a run from its last checkpoint, as `rlctl resume` does. `steps` counts the whole run's."""
+    """Continue a run from its last checkpoint, as `rlctl resume` does. `steps` counts the whole run's.
+
+    `device` holds for this call, and the run keeps the one that it was made with.
+    """
     started = started or time.time()
     with closing(LocalCluster()) as cluster:
         from rlctl.storage.run import RunFolder
@@ -88,10 +93,15 @@ def resume(
         stop = make_stop(minutes, steps, until_score, started)
         folder = RunFolder.open(Path(run))
         folder.plan().check_code()
+        if folder.ledger.exists():
+            from rlctl.league import ledger_file
+
+            ledger_file.check(folder.ledger)
         done = folder.progress()["steps"]
         if steps and steps <= done:
             raise RlctlError(f"--steps counts the whole run's steps, and {run} already has {done:,}")
-        return launch(cluster, folder, stop, make_listening(listen), progress)
+        check_device(folder.plan(), device)
+        return launch(cluster, folder, stop, make_listening(listen), progress, device)
 
 
 def _name_of(game: AnyPath | Callable[..., Any]) -> str:
@@ -128,42 +138,59 @@ def _invitation(run: "RunFolder", listening: Listening) -> str:
     return f"other machines join with `{command}`, given the run's secret: the one you set, or else {run.secret_file}"
 
 
-def create_run(game: str, settings: Mapping[str, Any], out: AnyPath | None, from_: AnyPath | None) -> "RunFolder":
+def create_run(
+    game: str, settings: Mapping[str, Any], out: AnyPath | None, from_: AnyPath | None, device: str | None = None
+) -> "RunFolder":
+    """`device` is checked in place of the settings', and is not stored."""
     from rlctl.config.resolve import find_start, resolve
+    from rlctl.storage.outputs import check_folder
     from rlctl.storage.run import RunFolder
 
+    if out is not None:
+        check_folder(Path(out), "run")
     start = None if from_ is None else find_start(str(from_), game, settings)
-    check_device(plan := resolve(game, settings, start))
+    check_device(plan := resolve(game, settings, start), device)
     return RunFolder.create(None if out is None else Path(out), plan, start)
 
 
-def check_device(plan: "Plan") -> None:
-    for device in (plan.config.device, plan.config.actor.device):
-        if device.startswith("cuda"):
-            from rlctl import devices
+def check_device(plan: "Plan", device: str | None = None) -> None:
+    """Refuses now a card that the services would. `device` takes the place of the plan's."""
+    if device is None and not any(name.startswith("cuda") for name in (plan.config.device, plan.config.actor.device)):
+        return  # Spares the import of torch.
+    from rlctl import devices
 
-            devices.check_device(device)
+    config = devices.on_device(plan, device).config
+    devices.check_device(config.device)
+    devices.check_device(config.actor.device)
 
 
-def launch(cluster: LocalCluster, run: "RunFolder", stop: "Stop", listening: Listening, progress: bool) -> Result:
-    from rlctl.storage.files import read_json
+def launch(
+    cluster: LocalCluster,
+    run: "RunFolder",
+    stop: "Stop",
+    listening: Listening,
+    progress: bool,
+    device: str | None = None,
+) -> Result:
+    from rlctl.launch.folder_watch import FolderWatch
+    from rlctl.launch.outcome import result_of
     from rlctl.wire.registry import Target
 
     plan, target = run.plan(), Target(folder=str(run.path))
     if not stop.flags and run.progress()["steps"] < (plan.config.steps or 0):
         stop = stop.model_copy(update={"steps": plan.config.steps})
-    with run.lock("launcher"):
+    with FolderWatch(run.path).explaining_errors(), run.lock("launcher"), cluster.hearing_signals():
         run.lock("learner").close()
         services = {role: role for role in ("learner", "replay", "evaluator")}
         services |= {f"actor-{number + 1}": "actor" for number in range(plan.config.actors)}
-        cluster.start(services, plan, target, run.path / "logs", stop, listening=listening)
+        cluster.start(services, plan, target, run.path / "logs", stop, listening=listening, device=device)
 
         from rlctl.launch.progress import Progress
 
         with closing(Progress(plan, target, stop, shown=progress)) as display:
             if listening.open:
                 display.note(_invitation(run, listening))
-            cluster.follow(display.refresh, display.note)
-        if not run.result.exists():
+            cluster.follow(display.refresh, display.note, display.note if progress else notes.warn)
+        if not (result := result_of(run, stop)):
             raise RlctlError(f"the learner ended without a result; see {run.path / 'logs'}")
-        return Result(read_json(run.result))
+        return Result(result)

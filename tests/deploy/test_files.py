@@ -95,3 +95,14 @@ def test_the_manifests_fit_the_schemas_and_each_other(overlay):
 )
 def test_a_learner_is_found_at_the_port_that_docker_publishes(ports, address):
     assert containers.published(ports) == address
+
+
+def test_the_gpu_deployments_insist_on_a_card_and_find_its_driver():
+    compose = yaml.safe_load((ROOT / "deploy/compose.gpu.yaml").read_text())["services"]["learner"]
+    assert compose.get("environment") == {"RLCTL_DEVICE": "cuda"}
+    built = subprocess.check_output([program("kustomize"), "build", ROOT / "deploy/kubernetes/gpu"])
+    hub = next(each for each in yaml.safe_load_all(built) if each["kind"] == "StatefulSet")
+    learner = hub["spec"]["template"]["spec"]["initContainers"][0]
+    environment = {each["name"]: each.get("value") for each in learner["env"]}
+    assert (environment["RLCTL_DEVICE"], environment["LD_LIBRARY_PATH"]) == ("cuda", "/usr/local/nvidia/lib64")
+    assert environment["RLCTL_LISTEN"] == "0.0.0.0:8460"

@@ -1,0 +1,37 @@
+"""Noticing that a live run's folder has been moved or deleted."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rlctl.errors import RlctlError
+from rlctl.storage.run import RunFolder
+
+
+class FolderWatch:
+    def __init__(self, path: Path) -> None:
+        self._run = RunFolder(path)
+        self._identity = self._identify()
+
+    def check(self) -> None:
+        """Another folder that has taken its name does not count: the run must not write into that."""
+        if self._identify() != self._identity or not self._run.manifest.exists():
+            raise RlctlError(
+                f"{self._run.path} was moved or deleted while its run was live, so the run has stopped; "
+                "if it was moved, `rlctl resume` with its new path continues from the last checkpoint"
+            ) from None
+
+    def _identify(self) -> int | None:
+        try:
+            return self._run.path.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """A lost folder makes whatever next touches it fail, each in its own way."""
+        try:
+            yield
+        except Exception:
+            self.check()
+            raise
