@@ -39,7 +39,7 @@ def _ready(table: "Table", caption: Caption, plays: bool) -> Caption:
         about = "Its style is told after the series" if series.hidden else series.opponent.about
         lines = [f"Against {'a mystery agent' if series.hidden else series.opponent_name}", about]
         if table.opponent_latency_ms is not None:
-            lines.append(f"Its latency is {table.opponent_latency_ms:g} ms, and none is added to yours")
+            lines[0] += f", at {table.opponent_latency_ms:g} ms"
     return caption._replace(title=title, colour=GOLD, lines=tuple(lines), buttons=(Button("enter", "Start"),))
 
 

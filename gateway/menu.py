@@ -50,7 +50,8 @@ class Offer:
         self._terms = Terms(hosting.seconds, hosting.simulations)
         delay_ticks(self.spec, self._asked_ms or 0)
         steps = ladder(self.name)
-        zero = None if changed else steps.elo.get(run.plan.config.league.anchor if run else steps.anchor)
+        as_measured = not changed and (not run or run.plan.latency_ms == self.spec.latency_ms)
+        zero = steps.elo.get(run.plan.config.league.anchor if run else steps.anchor) if as_measured else None
         own = built_in_opponents(self.spec, self._asked_ms, self._terms, zero) if self.spec.seats > 1 else ()
         self._fixed = {opponent.name: opponent for opponent in own}
         self.opponents = dict(self._fixed)

@@ -102,7 +102,7 @@ function renderLeaders() {
     leaderboard.length ? [row("th", ["", "Name", ...Object.keys(columns)]), ...leaderboard.map(leader)] : [],
   );
   const order = seats > 1
-    ? "Ranked by the low end of each rating's 95% interval. Leaving a game loses it."
+    ? "Ranked by the low end of each rating's 95% interval, after a first win or draw. Leaving a game loses it."
     : "Only finished games count.";
   byId("leaders-note").textContent = leaderboard.length ? order : "No games yet. Be the first.";
 }

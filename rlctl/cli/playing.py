@@ -82,14 +82,22 @@ def tournament(
 def _cross_table(result: dict[str, Any]) -> str:
     from rlctl.league.ratings import Pairing, win_rates
 
-    rates = win_rates(Pairing(*(pairing[field] for field in Pairing._fields)) for pairing in result["pairings"])
+    if result["rated_by"] == "returns":
+        means = result["mean_returns"]
+        cells = {(name, other): f"{mean:+.3g}" for name in means for other, mean in means[name].items()}
+        legend = ", weighing each game by its margin; then each row's mean return against each column"
+    else:
+        rates = win_rates(Pairing(*(pairing[field] for field in Pairing._fields)) for pairing in result["pairings"])
+        cells = {pair: f"{rate:.0%}" for pair, rate in rates.items()}
+        legend = "; then each row's share of the points against each column"
     names = list(result["ratings"])
     width = max(map(len, names))
-    lines = [" " * (width + 18) + "".join(f"{rank:>6}" for rank in range(1, len(names) + 1))]
+    column = 2 + max(4, *map(len, cells.values()))
+    lines = [" " * (width + 18) + "".join(f"{rank:>{column}}" for rank in range(1, len(names) + 1))]
     for rank, (name, rating) in enumerate(result["ratings"].items(), 1):
-        cells = "".join(f"{rates[name, other]:>6.0%}" if other != name else f"{'-':>6}" for other in names)
-        lines.append(f"{rank:>2}  {name:<{width}}  {rating['elo']:>5.0f} ± {rating['ci95']:<4.0f}{cells}")
-    lines.append(f"Elo, with {result['anchor']} at 0; then each row's share of the points against each column")
+        row = "".join(f"{cells.get((name, other), '-'):>{column}}" for other in names)
+        lines.append(f"{rank:>2}  {name:<{width}}  {rating['elo']:>5.0f} ± {rating['ci95']:<4.0f}{row}")
+    lines.append(f"Elo, with {result['anchor']} at 0{legend}")
     return "\n".join([*lines, *_latency_lines(result["pairings"])])
 
 

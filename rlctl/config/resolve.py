@@ -15,6 +15,7 @@ from rlctl.config.schema import Config
 from rlctl.config.start import Start
 from rlctl.config.suited import Kind
 from rlctl.errors import RlctlError
+from rlctl.games import inert
 from rlctl.players.named import Entrant, configured, find_agent
 from rlctl.storage.agent import AgentFile
 
@@ -37,6 +38,7 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
         inherited["game"] = start.info.spec.binding_options
     try:
         plan = _complete_with_task(merge(preset, inherited, chosen), _folder(target), start)
+        inert.refuse(plan.config.game, chosen.get("game", {}))
     except BadSetting as error:
         if _is_file(target) and not _has(from_keys(settings), error.key):
             raise RlctlError(f"{target}: {error}") from None
@@ -122,7 +124,8 @@ def _complete(chosen: Table, folder: Path, start: AgentFile | None) -> Plan:
     game = games.canonical_name(str(chosen["game"]["name"]), folder)
     tuned = read_preset(game) if game in preset_names() else {}
     module = chosen.get("network", {}).get("module") if isinstance(chosen.get("network"), dict) else None
-    suited = None if tuned or games.built_in(game) else Kind.of(_plain(chosen["game"] | {"name": game}))
+    table = chosen["game"] | {"name": game}
+    suited = None if tuned or games.built_in(game) else Kind.of(_plain(table), start.info.spec if start else None)
     usual = tuned.get("algo", {}).get("name", DEFAULT_ALGORITHM)
     algo = str(chosen.get("algo", {}).get("name") or (suited.algorithm if suited else usual)).lower()
     kind = algorithms.find(algo)

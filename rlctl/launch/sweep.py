@@ -16,6 +16,8 @@ from rlctl.config.plan import Plan
 from rlctl.config.resolve import find_start, given_settings, resolve
 from rlctl.config.schema import Stop
 from rlctl.errors import RlctlError
+from rlctl.games import preflight
+from rlctl.games.base import GameSpec
 from rlctl.launch.cluster import LocalCluster
 from rlctl.launch.training import check_device, launch
 from rlctl.process import Interrupt, cores, learner_threads, memory_bytes
@@ -129,10 +131,9 @@ class Sweep:
         if given_before is None:  # 0.2.0 began it, whose --from handed down no task. All its runs must be alike.
             self._given = None
             self._start = self._start and replace(self._start, task={})
+        self._same_command = self._given == given_before
+        self._checked: dict[str, GameSpec] = {}  # By the game's table. Most grids do not change the game.
         plans = {name: self._plan(game, {**settings, **own}, name) for name, own in named.items()}
-        if self._given == given_before:
-            for name, own in named.items():
-                plans[name] = self._as_begun(name, plans[name], given_settings(game, {**settings, **own}))
         if not stop.flags and not all(p.config.steps for p in plans.values()):
             raise RlctlError("a sweep's runs must end: give --steps, --minutes or --until-score")
         # Seed by seed, so that a sweep that is cut short still compares its variants.
@@ -147,17 +148,21 @@ class Sweep:
     def _plan(self, game: str, settings: Mapping[str, Any], variant: str) -> Plan:
         try:
             check_device(plan := resolve(game, settings, self._start))
+            begun = self.folder.runs([variant])
+            if not (begun and self._same_command):
+                return self._with_game_checked(plan)
         except RlctlError as error:
             raise RlctlError(f"with {variant}: {error}" if variant else str(error)) from None
-        return plan
-
-    def _as_begun(self, variant: str, plan: Plan, given: Iterable[str]) -> Plan:
-        """A variant that has begun keeps its settings, even if rlctl's defaults have changed since."""
-        if not (runs := self.folder.runs([variant])):
-            return plan
-        stored = runs[0].plan()
-        _check_alike(runs[0], stored, plan, {"game.name", *given})
+        # A variant that has begun keeps its settings, even if rlctl's defaults have changed since.
+        stored = begun[0].plan()
+        _check_alike(begun[0], stored, plan, {"game.name", *given_settings(game, settings)})
         return stored
+
+    def _with_game_checked(self, plan: Plan) -> Plan:
+        key = json.dumps(plan.config.game, sort_keys=True)
+        if key not in self._checked:
+            self._checked[key] = preflight.checked(plan).spec
+        return replace(plan, spec=self._checked[key])
 
     def _seeded(self, plan: Plan, seed: int) -> Plan:
         learner = plan.config.learner

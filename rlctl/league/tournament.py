@@ -13,6 +13,7 @@ from rlctl import games
 from rlctl.errors import RlctlError
 from rlctl.games.base import GameSpec
 from rlctl.league.ledger import Ledger
+from rlctl.league.ratings import mean_returns
 from rlctl.players.base import OWN_TERMS, Terms
 from rlctl.players.named import Entrant, gather, match_latencies
 from rlctl.storage.outputs import TOURNAMENT_LEDGER, check_folder
@@ -71,21 +72,26 @@ def tournament(
             note(f"{out} began with scripts at the game's own latency, and keeps that; a new --out gives fair matches")
         for first, second in latencies:
             ledger.schedule(first, second, count, zlib.crc32(repr((ledger.about["seed"], first, second)).encode()))
-        for match in ledger.unfinished():
-            pair = (match.first, match.second)
-            makers = {
-                name: entrants[name].maker(spec.name, ms, thinking)
-                for name, ms in zip(pair, latencies[pair], strict=True)
-            }
-            results = ledger.play(match, functools.partial(games.make, table), makers.__getitem__).summary()
-            note(f"{match.first} against {match.second}: {results['wins']}-{results['draws']}-{results['losses']}")
+        # Once returns turn out to have sizes, matches that an older rlctl stored without them are unfinished too.
+        while unfinished := ledger.unfinished():
+            for match in unfinished:
+                pair = (match.first, match.second)
+                makers = {
+                    name: entrants[name].maker(spec.name, ms, thinking)
+                    for name, ms in zip(pair, latencies[pair], strict=True)
+                }
+                results = ledger.play(match, functools.partial(games.make, table), makers.__getitem__).summary()
+                note(f"{match.first} against {match.second}: {results['wins']}-{results['draws']}-{results['losses']}")
         ratings, pairings = ledger.rate(), ledger.pairings()
+        means = mean_returns(ledger.returns())
         return {
             "game": spec.name,
             "seed": ledger.about["seed"],
             "anchor": ledger.about["anchor"],
             "games": sum(pairing.games for pairing in pairings),
             "ratings": {name: rating._asdict() for name, rating in sorted(ratings.items(), key=lambda r: -r[1].elo)},
+            "rated_by": "returns" if ledger.returns_have_sizes() else "outcomes",
+            "mean_returns": {name: {b: mean for (a, b), mean in means.items() if a == name} for name in ratings},
             "pairings": [
                 pairing._asdict() | dict(zip(LATENCY_KEYS, latencies[pairing.first, pairing.second], strict=True))
                 for pairing in pairings

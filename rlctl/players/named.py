@@ -11,6 +11,7 @@ from rlctl import games, own_code
 from rlctl.config.layers import Table, from_keys
 from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError, suggest
+from rlctl.games import inert
 from rlctl.games.base import GameSpec
 from rlctl.matches import PlayerMaker
 from rlctl.players import scripted
@@ -240,4 +241,6 @@ def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping
             raise RlctlError(f"an agent file never runs the code that it names; if you trust it, add --game {name}")
     # A game's file may have moved since.
     trained = next((own[0] for e, own in owned if e.agent and Path(own[0]["name"]).name == Path(name).name), {})
-    return {**trained, **options, "name": name}
+    table = {**trained, **options, "name": name}
+    inert.refuse(table, options)
+    return table

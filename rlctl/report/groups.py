@@ -45,7 +45,7 @@ class Group:
         by_seed: dict[int, list[Run]] = {}
         for run in self.runs:
             by_seed.setdefault(run.plan.config.seed, []).append(run)
-        return [max(same, key=lambda run: (run.finished, run.summary["steps"])) for same in by_seed.values()]
+        return [max(same, key=lambda run: (run.finished, run.result["steps"])) for same in by_seed.values()]
 
     @property
     def repeats(self) -> list[Run]:
@@ -59,7 +59,7 @@ class Group:
 
     @property
     def summary(self) -> dict[str, Any]:
-        finished = [run.summary for run in self.seeds if run.finished]
+        finished = [run.result for run in self.seeds if run.finished]
         return {
             "game": self.game,
             "group": self.name,

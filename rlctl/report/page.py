@@ -72,7 +72,10 @@ def _summary(run: Run) -> list[str]:
     summary = run.summary
     score: str = DASH
     if summary["score"] is not None:
-        score = join([estimate(summary["score"], summary["ci95"]), tag("small", f", {summary['games']:,} games")])
+        remark = f", {summary['games']:,} games"
+        if run.result["steps"] < summary["steps"]:
+            remark += f", as of {run.result['steps']:,} steps"
+        score = join([estimate(summary["score"], summary["ci95"]), tag("small", remark)])
     return [
         with_aside(run.name, "live") if summary["live"] else run.name,
         *(str(summary[key]) for key in ("game", "algo", "seed")),

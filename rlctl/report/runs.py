@@ -27,6 +27,11 @@ class Run:
     people: dict[str, tuple[list[Tally], list[Tally]]]  # By the game's options: each person, and each opponent.
 
     @property
+    def result(self) -> dict[str, Any]:
+        """The summary as of its final score. A resume that is live, or was killed, has trained on since."""
+        return {**self.summary, **self.summary["scored_at"]}
+
+    @property
     def finished(self) -> bool:
         return self.summary["stopped_by"] not in (None, "interrupt")
 
@@ -82,6 +87,7 @@ def _summary(folder: RunFolder, plan: Plan, league: League | None) -> dict[str, 
         **{key: status[key] for key in ("run", "live", "game", "algo", "steps", "updates", "seconds", "best_score")},
         "seed": plan.config.seed,
         **{key: result.get(key) for key in ("score", "ci95", "games", "stop", "stopped_by")},
+        "scored_at": {key: result.get(key, status[key]) for key in ("steps", "seconds")},
         "against_anchor": result.get("against_anchor", {}),
         "ratings": {style: {"snapshot": s.name, "elo": s.elo, "ci95": s.ci95} for style, s in leaders.items()},
     }

@@ -31,7 +31,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _of_run(run: Run) -> Iterator[Row]:
-    summary = run.summary
+    summary = run.result
     own = {"run": run.name, "seed": summary["seed"]}
     for tag, curve in run.curves.items():
         for steps, seconds, value in zip(*(column.tolist() for column in curve), strict=True):

@@ -41,7 +41,7 @@ def check_file(path: Path, file_type: str, inputs: Iterable[object] = ()) -> Non
     `inputs` are the command's arguments and game options: any of them may name a file that it reads.
     """
     suffixes, signature = FILE_TYPES[file_type]
-    advice = f"name a new file that ends in {suffixes[0]}"
+    advice = f"pick another name that ends in {suffixes[0]}"
     if path.is_dir():
         raise RlctlError(f"cannot write {path}: it is a folder; {advice}")
     if not Path(os.path.realpath(path)).parent.is_dir():

@@ -273,3 +273,12 @@ def test_a_copy_that_was_resumed_stands_for_its_seed_alone():
         ("2", "5.0")
     }
     assert "2 of 2" in text(Path("report.html").read_text())
+
+
+def test_a_score_from_before_a_killed_resume_keeps_its_own_steps():
+    run = make_run("run")
+    write_json(run.result, {"score": 4, "ci95": 1, "games": 9, "steps": 20, "seconds": 2, "stopped_by": "steps"})
+    CHECKPOINT.write(run.checkpoint, {}, {"seconds": 3, "policies": {"main": {"steps": 30, "updates": 1}}})
+    (group,) = write_report([run.path], Path("out.html"))["groups"]
+    assert (group["score"], group["steps"], group["seconds"]) == (4, 20, 2)
+    assert "as of 20 steps" in text(Path("out.html").read_text())
