@@ -1,6 +1,7 @@
 """What the adapters for Gymnasium and PettingZoo share: their options, their spec, and a seat's view and action."""
 
 import functools
+import json
 import statistics
 import sys
 from abc import abstractmethod
@@ -52,17 +53,27 @@ class Options(Settings):
         return Options.parse(hints | self.model_dump(exclude_unset=True), "metadata.")
 
 
+def _describe_observations(name: str, seen: Sequence[Space[Any]], dropped: Sequence[str]) -> list[spaces.Description]:
+    known = [spaces.dotted(path) for space in seen for path, _ in spaces.members(space) if isinstance(path[-1], str)]
+    if stray := next((key for key in dropped if key not in known), None):
+        hint = suggest(stray, known)
+        raise BadSetting("game.drop_keys", f"game.drop_keys has {stray}, which {name} does not observe{hint}")
+    kept = [spaces.without(space, dropped) for space in seen]
+    try:
+        return list(map(spaces.describe, kept))
+    except RlctlError as error:
+        remedy = "turn it into a Box, Discrete, MultiDiscrete or MultiBinary in a wrapper"
+        paths = [path for space in kept for path in spaces.unreadable(space)]
+        if paths and all(isinstance(path[-1], str) for path in paths):
+            keys = json.dumps(list(dict.fromkeys([*dropped, *map(spaces.dotted, paths)])), separators=(",", ":"))
+            remedy = f"leave it out with --set 'game.drop_keys={keys}', or {remedy}"
+        raise RlctlError(f"{name}: {error}; {remedy}") from None
+
+
 def make_spec(name: str, seen: Sequence[Space[Any]], done: Sequence[Space[Any]], options: Options) -> GameSpec:
     """From each seat's observation and action spaces."""
     fields = actions.describe(name, done)
-    known = [key for space in seen for key in spaces.dotted_keys(space)]
-    if stray := next((key for key in options.drop_keys if key not in known), None):
-        hint = suggest(stray, known)
-        raise BadSetting("game.drop_keys", f"game.drop_keys has {stray}, which {name} does not observe{hint}")
-    try:
-        by_seat = [spaces.describe(spaces.without(space, options.drop_keys)) for space in seen]
-    except RlctlError as error:
-        raise RlctlError(f"{name}: {error}") from None
+    by_seat = _describe_observations(name, seen, options.drop_keys)
     alike = all(each == by_seat[0] for each in by_seat) and all(each == done[0] for each in done)
     space = by_seat[0] if alike and not options.show_seat else spaces.by_seat(by_seat)
     if not 0 < space["size"] <= MAX_OBSERVATION_SIZE:
@@ -180,7 +191,7 @@ class Adapted(Game):
         """For one game's steps, or an array of them. The first game to be cut makes us look for a longer limit."""
         if self._limit_in_doubt and np.max(steps) >= self._limit:
             self._limit_in_doubt = False
-            found = self.spec.table and probing.time_limit(self.spec.table, LONGEST_STEP_LIMIT)
+            found = self.spec.table and probing.time_limit(self.spec.table, LONGEST_STEP_LIMIT, probing.LIMIT_SECONDS)
             if found and found.steps >= self._limit:
                 self._limit, self.has_limit = LONGEST_STEP_LIMIT, True
             else:

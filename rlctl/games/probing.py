@@ -148,7 +148,7 @@ class Ending(NamedTuple):
     truncated: bool
 
 
-def time_limit(table: Mapping[str, Any], most: int, seconds: float = LIMIT_SECONDS) -> Ending | None:
+def time_limit(table: Mapping[str, Any], most: int, seconds: float) -> Ending | None:
     """How games end if rlctl allows them `most` steps, if two random ones end by themselves at the same step."""
     return _time_limit(json.dumps({**table, "max_episode_steps": most}), seconds)
 

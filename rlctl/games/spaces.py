@@ -41,23 +41,29 @@ def describe(space: "Space[Any]", path: Path = ()) -> Description:
     if isinstance(space, spaces.Dict):
         return _compound("keyed", sorted(space.spaces.items()), path)
     place = "".join(f"[{key!r}]" for key in path)
-    remedy = "turn it into a Box, Discrete, MultiDiscrete or MultiBinary in a wrapper"
-    if path and isinstance(path[-1], str):
-        remedy = f"leave it out with --set game.drop_keys={'.'.join(map(str, path))}, or {remedy}"
-    raise RlctlError(f"observation{place} is a {type(space).__name__}, which a network cannot read; {remedy}")
+    raise RlctlError(f"observation{place} is a {type(space).__name__}, which a network cannot read")
 
 
-def dotted_keys(space: "Space[Any]", prefix: str = "") -> Iterator[str]:
-    """Of every Dict in the space, as `without` takes them."""
+def members(space: "Space[Any]", path: Path = ()) -> Iterator[tuple[Path, "Space[Any]"]]:
+    """Every space within a Dict or a Tuple, at any depth."""
     from gymnasium import spaces
 
-    if isinstance(space, spaces.Dict):
-        for key, part in space.items():
-            yield f"{prefix}{key}"
-            yield from dotted_keys(part, f"{prefix}{key}.")
-    elif isinstance(space, spaces.Tuple):
-        for number, part in enumerate(space):
-            yield from dotted_keys(part, f"{prefix}{number}.")
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield (*path, key), part
+            yield from members(part, (*path, key))
+
+
+def unreadable(space: "Space[Any]") -> list[Path]:
+    """The members that `describe` refuses."""
+    from gymnasium import spaces
+
+    known = (spaces.Box, spaces.MultiBinary, spaces.Discrete, spaces.MultiDiscrete, spaces.Tuple, spaces.Dict)
+    return [path for path, part in members(space) if not isinstance(part, known)]
+
+
+def dotted(path: Path) -> str:
+    return ".".join(map(str, path))
 
 
 def without(space: "Space[Any]", keys: Sequence[str], prefix: str = "") -> "Space[Any]":

@@ -3,10 +3,11 @@ import json
 import faulty_games
 import gymnasium as gym
 import numpy as np
+import odd_games
 import pytest
 from harness import rlctl
 
-from rlctl.games import checkup
+from rlctl.games import checkup, probing
 from rlctl.games.bounds import outside
 from rlctl.games.checkup import Checkup
 
@@ -66,3 +67,9 @@ def test_the_command_reports_the_speed_and_fails_on_a_problem():
     done = rlctl("check", WALK, "--set", "game.fault=bounds", "--seconds", 0.1, "--json")
     result = json.loads(done.stdout)
     assert done.returncode == 1 and result["steps_per_second"] > 0 and result["mean_ticks"] == 4
+
+
+def test_a_slow_game_is_not_taken_for_one_that_hangs(monkeypatch):
+    monkeypatch.setattr(checkup, "HANG_SECONDS", 2)
+    monkeypatch.setattr(probing, "PROBE_SECONDS", 0, raising=False)
+    assert not found(odd_games.name(odd_games.Sluggish), wait=0.26)
