@@ -17,10 +17,10 @@ class Pipeline:
         self.plan = plan = resolve(game, {key.replace("__", "."): value for key, value in settings.items()})
         self.policy = Policy(plan.config.policies[0], plan, torch.device("cpu"))
         self.table = Table(plan.layout, plan.config.replay, np.random.default_rng(seed))
-        self.rollout = Rollout(plan, 0, self._draw, np.random.default_rng(seed))
+        self.rollout = Rollout(plan, 0, self.draw, np.random.default_rng(seed))
         self._assembler = Assembler(plan.slots, plan.layout)
 
-    def _draw(self, results):
+    def draw(self, results):
         return control_pb2.Snapshot(name="itself", agent=self.policy.agent(0).to_bytes())
 
     def credit(self, episodes=0):

@@ -59,6 +59,20 @@ tests:
       - {alertname: LearnerStalled, eval_time: 8m}
       - {alertname: ReplayStarved, eval_time: 9m}
 
+  - name: dropping steps once is not told, and going on dropping them is
+    interval: 1m
+    input_series:
+      - {series: 'rlctl_replay_inserted_total{job="replay"}', values: 0+1000x30}
+      - {series: 'rlctl_replay_dropped_steps_total{job="replay"}', values: 0x2 500x7 550+50x19}
+    alert_rule_test:
+      - {alertname: StepsDropped, eval_time: 4m}
+      - {alertname: StepsDropped, eval_time: 10m}
+      - alertname: StepsDropped
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Over 1% of the steps that actors play can never be trained on.}
+
   - name: losing half of the actors is told for a while, and having none for good
     interval: 1m
     input_series:

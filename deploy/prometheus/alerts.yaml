@@ -16,6 +16,14 @@ groups:
         annotations:
           summary: The learner is waiting for data, and no actor sends any.
 
+      # An actor that restarts costs the last step of each of its games, and that is over within the five minutes.
+      - alert: StepsDropped
+        expr: sum(rate(rlctl_replay_dropped_steps_total[2m])) > sum(rate(rlctl_replay_inserted_total[2m])) / 100
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1% of the steps that actors play can never be trained on.
+
       - alert: ActorsLost
         expr: max(rlctl_actors) == 0 or max(rlctl_actors) <= max(max_over_time(rlctl_actors[15m])) / 2
         for: 1m

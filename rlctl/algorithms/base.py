@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from rlctl.algorithms.trainer import Trainer
 
 
+PRIORITY_KEYS = ("replay.priority_exponent", "replay.importance_exponent")
+
+
 class AlgorithmSettings(Settings):
     name: str
 
@@ -43,6 +46,10 @@ class Algorithm(ABC):
 
     def check_game(self) -> None:  # noqa: B027
         """Raise if this algorithm cannot learn the game."""
+
+    def unused(self) -> tuple[str, ...]:
+        """The dotted keys, or whole tables, of the settings that have no effect on this algorithm."""
+        return ()
 
     def stored(self, observations: Array) -> Array:
         """Observations as this algorithm's `observation` column holds them."""

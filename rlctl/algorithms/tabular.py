@@ -57,6 +57,10 @@ class Tabular(Algorithm):
             raise RlctlError("tabular has no memory: leave network.memory at 0, or use acer")
         self.shape  # noqa: B018
 
+    def unused(self) -> tuple[str, ...]:
+        optimizer = ("learning_rate", "slowing_updates", "max_gradient_norm", "scale_rewards", "graphs")
+        return ("network", *(f"learner.{key}" for key in optimizer))
+
     @cached_property
     def shape(self) -> tuple[int, int]:
         """States by actions."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from rlctl import algorithms, games, own_code
 from rlctl.algorithms.base import Algorithm
+from rlctl.algorithms.size import check_size
 from rlctl.arrays import Floats
 from rlctl.config.base import BadSetting
 from rlctl.config.schema import Config
@@ -105,6 +106,7 @@ class Plan:
             raise BadSetting("actor.device", f"actor.device is for a search, and {self.config.algo['name']} has none")
         if network.convolutions:
             grid.needed(self.spec)
+        check_size(self.algorithm)
         if network.module and not any(
             name.endswith("eyes.own") for name, _ in self.algorithm.network().named_modules()
         ):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from rlctl.algorithms.base import Algorithm, AlgorithmSettings, Explorer
+from rlctl.algorithms.base import PRIORITY_KEYS, Algorithm, AlgorithmSettings, Explorer
 from rlctl.config.schema import LearnerSettings
 from rlctl.decisions import decision_columns
 from rlctl.errors import RlctlError
@@ -56,6 +56,9 @@ class ACER(Algorithm):
     def check_game(self) -> None:
         if self.network_settings.sight or self.network_settings.per_seat:
             raise RlctlError("acer has one network that sees the whole observation, with no sight or per_seat")
+
+    def unused(self) -> tuple[str, ...]:
+        return (*PRIORITY_KEYS, "network.dueling")
 
     def layout(self) -> Layout:
         spec, heads = self.spec, len(self.spec.heads)

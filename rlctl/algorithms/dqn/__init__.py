@@ -51,6 +51,9 @@ class DQN(Algorithm):
         if self.settings.name == "dqn-mcts":
             games.models(self.spec, self.settings.name)
 
+    def unused(self) -> tuple[str, ...]:
+        return () if self.settings.name == "dqn-mcts" else ("algo.simulations",)
+
     def layout(self) -> Layout:
         read: Any = "all" if self.settings.cut_returns else "ends"
         columns = decision_columns(self.spec, observation=read, mask=read, action="first", reward="all", discount="all")

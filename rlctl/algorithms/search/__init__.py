@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from pydantic import Field
 
 from rlctl import games
-from rlctl.algorithms.base import Algorithm, AlgorithmSettings, Explorer
+from rlctl.algorithms.base import PRIORITY_KEYS, Algorithm, AlgorithmSettings, Explorer
 from rlctl.config.schema import LearnerSettings
 from rlctl.decisions import decision_columns
 from rlctl.errors import RlctlError
@@ -78,6 +78,12 @@ class GuidedSearch(Algorithm):
         games.models(self.spec, self.settings.name)
         if network.memory or network.convolutions or network.per_seat:
             raise RlctlError("search has one network over its candidates, with no memory, convolutions or per_seat")
+
+    def unused(self) -> tuple[str, ...]:
+        """It learns from who wins, and never reads a reward."""
+        rewards = ("styles", "learner.discount", "learner.discount_per", "learner.scale_rewards")
+        observations = () if self.on_copies else ("network.channels", "network.scale_observations")
+        return (*PRIORITY_KEYS, "network.dueling", *rewards, *observations)
 
     def model(self, trees: int = 1) -> Model:
         if self.on_copies:
