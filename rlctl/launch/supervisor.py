@@ -80,6 +80,7 @@ class Supervisor:
         self._job = job
         self._plan = plan
         self._events = events
+        self._launcher = os.getppid()
         self._context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self._inbox, self._outbox = self._context.Pipe(duplex=False)  # For the services' notes and refusals.
         logs = Path(job["logs"])
@@ -111,7 +112,8 @@ class Supervisor:
                     printing[each].copy_output()
                 elif each in running:
                     self._bury(running[each])
-            if time.monotonic() > self._kill_at:
+            # The input stays open if a game has forked the launcher, and that fork lives on.
+            if time.monotonic() > self._kill_at or os.getppid() != self._launcher:
                 return
             if time.monotonic() > self._next_round:
                 self._make_round()

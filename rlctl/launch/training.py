@@ -143,13 +143,15 @@ def create_run(
 ) -> "RunFolder":
     """`device` is checked in place of the settings', and is not stored."""
     from rlctl.config.resolve import find_start, resolve
+    from rlctl.games import preflight
     from rlctl.storage.outputs import check_folder
     from rlctl.storage.run import RunFolder
 
     if out is not None:
         check_folder(Path(out), "run")
     start = None if from_ is None else find_start(str(from_), game, settings)
-    check_device(plan := resolve(game, settings, start), device)
+    plan = preflight.checked(resolve(game, settings, start))  # It forks, so it comes before anything asks CUDA.
+    check_device(plan, device)
     return RunFolder.create(None if out is None else Path(out), plan, start)
 
 
