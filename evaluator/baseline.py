@@ -23,7 +23,7 @@ class Baseline:
     def screen(self) -> Results:
         """A few games. They settle most runs, and cost a race nothing if they are played during the warm-up."""
         if not self.results:
-            self._play(max(enough_games(self._games), min(self._games, self._scoring.rounds.games_at_once)))
+            self._play(max(enough_games(self._games), min(self._games, self._session.games_at_once)))
         assert self.results
         return self.results
 

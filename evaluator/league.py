@@ -151,7 +151,7 @@ class League:
         session, anchor = self._session, self._settings.anchor
         return self._ledger.play(
             match,
-            session.plan.make_game,
+            session.make_game,
             lambda name: session.maker(name if name == anchor else session.fetch(name)),
             on_tick,
         )

@@ -19,6 +19,7 @@ PAIR = 2  # Rounds have an even size, so that a player has each seat equally oft
 TRAINING_SECONDS = 20.0
 FINISHING_SECONDS = 5.0
 LONGEST_TICK_SECONDS = 2.0  # The end of training is noticed only between ticks.
+CROWDING = 3  # Games that are played side by side and take this many times as long are competing for the cores.
 
 OnTick = Callable[[Arena], None]
 PlayRound = Callable[[int, OnTick], Results]  # That many games.
@@ -28,11 +29,36 @@ class _Overrun(Exception):
     """A round has taken far longer than predicted, as when an agent has learned to last."""
 
 
+class _Timing:
+    """Of one round."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.ticks = 0
+        self.finished = False
+        self.started = self._first = self.last = time.monotonic()
+
+    def tick(self) -> None:
+        self.last = time.monotonic()
+        if not self.ticks:
+            self._first = self.last
+        self.ticks += 1
+
+    @property
+    def playing_seconds(self) -> float:
+        """After the first tick, which also pays for making the games."""
+        return self.last - self._first
+
+    @property
+    def tick_seconds(self) -> float:
+        return self.playing_seconds / (self.ticks - 1)
+
+
 class Rounds:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._pace = Pace()
-        self.games_at_once = 1
+        self._uncrowded_games: int | None = None
         self.shortest_seconds = 0.0  # What the smallest round takes at the least, leaving out start-up.
 
     @property
@@ -59,43 +85,53 @@ class Rounds:
             count = self._most(games - played, deadline - time.monotonic())
             if not count and played >= fewest:
                 break
-            give_up = deadline + self.allowance if count > smallest else math.inf
             try:
-                more = self.play_one(play_round, max(count, smallest), give_up)
+                more = self.play_one(play_round, max(count, smallest), give_up=deadline + self.allowance)
             except _Overrun:
                 continue
             results = results + more if results else more
         return results
 
     def play_one(self, play_round: PlayRound, count: int, give_up: float = math.inf) -> Results:
-        """One round, which is timed."""
-        started = first_tick = last_tick = time.monotonic()
-        ticks, finished = 0, False
+        """One round, which is timed. It is dropped at `give_up` if a smaller one would be quicker."""
+        timing = _Timing(count)
 
         def on_tick(arena: Arena) -> None:
-            nonlocal ticks, first_tick, last_tick
-            last_tick = time.monotonic()
-            first_tick = first_tick if ticks else last_tick
-            ticks += 1
+            timing.tick()
             watch(arena)
-            if last_tick > give_up and arena.running.any():
+            if timing.last > give_up and arena.running.any() and (count > self._batch or self._is_crowded(timing)):
                 raise _Overrun
 
         try:
             with self._session.watched(count) as watch:
                 results = play_round(count, on_tick)
-            finished = True
+            timing.finished = True
             return results
         finally:
-            if ticks:
-                batches = self._batches(count)
-                self._pace.record(batches, math.ceil(ticks / _parts(count)), last_tick - started, finished)
-                self.shortest_seconds = (last_tick - first_tick) / batches
+            if timing.ticks:
+                self._learn_from(timing)
+
+    def _learn_from(self, timing: _Timing) -> None:
+        if self._is_crowded(timing):
+            side_by_side = timing.count * self._session.step_seconds / timing.tick_seconds
+            self._uncrowded_games = min(int(2 * side_by_side), self._batch - PAIR)
+            self._pace = Pace()  # Its batches were of the old size.
+        batches = self._batches(timing.count)
+        ticks = math.ceil(timing.ticks / math.ceil(timing.count / GAMES_AT_ONCE))  # A large round is played in parts.
+        self._pace.record(batches, ticks, timing.last - timing.started, timing.finished)
+        self.shortest_seconds = timing.playing_seconds / batches
+
+    def _is_crowded(self, timing: _Timing) -> bool:
+        """A game that seems to wait may be waiting for an engine that computes on this machine's few cores."""
+        if min(timing.count, self._batch) <= PAIR or timing.playing_seconds < FINISHING_SECONDS:
+            return False
+        return timing.tick_seconds > CROWDING * self._session.step_seconds * self._batches(timing.count)
 
     @property
     def _batch(self) -> int:
         """The games that are played in about the time of the smallest round."""
-        return max(PAIR, self.games_at_once // PAIR * PAIR)
+        games = self._session.games_at_once if self._uncrowded_games is None else self._uncrowded_games
+        return max(PAIR, games // PAIR * PAIR)
 
     def _batches(self, games: int) -> int:
         return math.ceil(games / self._batch)
@@ -106,8 +142,3 @@ class Rounds:
         while batches > 1 and self._pace.tick_seconds(batches) > LONGEST_TICK_SECONDS:
             batches //= 2
         return min(games, batches * self._batch)
-
-
-def _parts(games: int) -> int:
-    """A large round is played in parts, one after another."""
-    return math.ceil(games / GAMES_AT_ONCE)

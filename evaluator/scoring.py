@@ -42,7 +42,7 @@ class Scoring:
         deadline = None
 
         def play_round(count: int, on_tick: OnTick) -> matches.Results:
-            return matches.play(session.plan.make_game, players, count, session.fresh_seed(), on_tick)
+            return matches.play(session.make_game, players, count, session.fresh_seed(), on_tick)
 
         def play(games: int) -> matches.Results | None:
             nonlocal deadline
@@ -56,7 +56,7 @@ class Scoring:
     def judge(self, snapshot: pb.Snapshot) -> Judge:
         settings = self.session.plan.config.evaluator
         # Games that are played side by side cost no more time than fewer would.
-        screening_games = max(settings.screening_games, self.rounds.games_at_once)
+        screening_games = max(settings.screening_games, self.session.games_at_once)
         settings = settings.model_copy(update={"screening_games": screening_games})
 
         def confirm(games: int) -> matches.Results | None:

@@ -30,6 +30,7 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
     with ExitStack() as stack:
         host = stack.enter_context(closing(member.host()))
         session, desk = Session(member), Desk(Scorebook(member.run.path))
+        stack.callback(session.close)
         add_EvaluatorServicer_to_server(desk, host.grpc)
         service = pb.DESCRIPTOR.services_by_name["Evaluator"].full_name
         host.start(lambda: session.figures | desk.figures, metrics, service)

@@ -1,4 +1,4 @@
-"""What scoring a solo game and rating a league share: playing under a watchdog, and reporting."""
+"""What scoring a solo game and rating a league share: the learner's standing, games, players, and the watchdog."""
 
 import itertools
 import math
@@ -18,10 +18,8 @@ from rlctl.storage.agent import AgentFile
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.membership import Membership
 
-from .judge import Judge
 from .workers import Workers
 
-MIN_DOUBT_SECONDS, MAX_DOUBT_SECONDS = 0.4, 2.0
 SLOWDOWN = 4  # A busy machine may make a game take this many times as long as it did when measured.
 
 
@@ -56,6 +54,11 @@ class Session:
     def games_at_once(self) -> int:
         """How many games take about as long side by side as one does alone."""
         return len(self._workers.connections) if self._workers else 1
+
+    @property
+    def step_seconds(self) -> float:
+        """Of one instance, played alone."""
+        return self._speed.step_seconds
 
     def make_game(self, count: int) -> Game:
         return (self._workers or self.plan).make_game(count)
@@ -102,23 +105,3 @@ class Session:
         with closing(Watchdog(self.plan.config.actor.hang_seconds + SLOWDOWN * usual_seconds)) as watchdog:
             yield on_tick
         self.figures["evaluator_games_total"] += count
-
-    def judge(self, snapshot: pb.Snapshot) -> Judge:
-        """With two seats, a score is against the league's anchor."""
-        players = [self.maker(snapshot)]
-        players += [self.maker(self.plan.config.league.anchor) for _ in range(1, self.plan.spec.seats)]
-
-        def play(count: int) -> matches.Results:
-            with self.watched(count) as on_tick:
-                return matches.play(self.make_game, players, count, self.fresh_seed(), on_tick)
-
-        seconds = min(max(self.standing.seconds / 30, MIN_DOUBT_SECONDS), MAX_DOUBT_SECONDS)
-        return Judge(play, self.plan.config.evaluator, 0 if self.standing.target_reached else seconds)
-
-    def report(self, verdict: "pb.Evaluation.Verdict", snapshot: pb.Snapshot, results: matches.Results) -> None:
-        self.figures["evaluator_reports_total"] += 1
-        evaluation = pb.Evaluation(
-            verdict=verdict, snapshot=snapshot, score=results.mean, ci95=results.ci95, games=len(results)
-        )
-        evaluation.figures.update(results.figures() if self.plan.spec.seats > 1 else {})
-        self.member.call("Report", evaluation)

@@ -23,7 +23,7 @@ class Alerts:
     def rewarded(self) -> bool:
         """False if actors have played, and none has met a reward. An earlier command's rewards show in its score."""
         counts = self._state.roster.counts
-        return self._scored_before or not counts["unrolls"] or counts.get("rewarded_unrolls", 1) > 0
+        return self._scored_before or not counts["unrolls"] or counts["rewarded_unrolls"] > 0
 
     def check(self) -> None:
         state = self._state

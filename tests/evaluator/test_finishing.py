@@ -35,7 +35,7 @@ BLUNDERING = "scored_games:blundering"
 def simulated_time(monkeypatch):
     monkeypatch.setenv(SECRET_VARIABLE, SECRET)
     monkeypatch.setattr(Clock, "step_seconds", 0.0)
-    for name in ("monotonic", "process_time", "perf_counter"):
+    for name in ("monotonic", "process_time", "thread_time", "perf_counter"):
         monkeypatch.setattr(time, name, partial(lambda real: real() + Clock.spent, getattr(time, name)))
     yield
     Clock.spent = 0.0
