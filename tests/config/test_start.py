@@ -4,9 +4,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from harness import rlctl_json, sets
 
 from rlctl.config.resolve import find_start, resolve
 from rlctl.errors import RlctlError
+from rlctl.launch.sweep import Sweep
+from rlctl.launch.training import make_stop
 from rlctl.storage.agent import AgentFile, AgentInfo
 from rlctl.storage.run import RunFolder
 
@@ -74,3 +77,10 @@ def test_options_follow_a_game_that_has_moved_or_been_edited_but_go_to_no_other_
     assert continued("moved/lake.py:make").game == {"name": str(Path("moved/lake.py:make").resolve()), "wind": 3}
     shutil.copy("lake.py", "pond.py")
     assert "wind" not in continued("pond.py:make").game
+
+
+def test_a_latency_given_to_train_is_carried_into_a_sweep_that_starts_from_the_run():
+    quick = sets(evaluator__games=2, evaluator__screening_games=2, actor__games=4)
+    rlctl_json("train", "snake", "--latency-ms", 130, "--steps", 1, *quick, "--out", "run")
+    sweep = Sweep("snake", range(1), {}, {}, make_stop(None, 1, None, 0), Path("sweep"), "run", 1)
+    assert sweep.cells[0].plan.latency_ms == 130

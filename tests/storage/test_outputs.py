@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from rlctl.cli import app
 from rlctl.config.resolve import resolve
 from rlctl.errors import RlctlError
+from rlctl.launch.training import create_run
 from rlctl.league.ledger import Ledger
 from rlctl.players.named import find_agent, shipped
 from rlctl.storage.run import RunFolder
@@ -114,3 +115,17 @@ def test_the_same_output_can_be_written_again_also_inside_a_run(suffix, command)
 def test_no_folder_takes_a_place_that_stored_work_needs(folder):
     assert "pick another --out" in assert_refused("tournament", "random", "heuristic", "--games", 1, "--out", folder)
     assert "pick another --out" in assert_refused("sweep", "dodge-classic", "--seeds", 1, "--steps", 1, "--out", folder)
+
+
+@pytest.mark.parametrize("folder", ["sweep", "sweep/algo=dqn/seed-2", "sweep/seed-2", "run/result.json", "run/pool"])
+def test_no_run_takes_a_place_that_stored_work_needs(folder):
+    before = files()
+    with pytest.raises(RlctlError, match="pick another --out"):
+        create_run("dodge-classic", {}, folder, None)
+    assert files() == before
+
+
+def test_a_run_may_be_kept_inside_another_or_under_some_other_tools_sweep_file():
+    Path("sweep.json").write_text('{"method": "bayes"}')
+    for folder in ("run/tuned", "seed-1"):
+        assert create_run("dodge-classic", {}, folder, None).manifest.exists()
