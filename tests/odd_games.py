@@ -56,6 +56,10 @@ class Declared(Gauge):
         return np.floor(values).astype(np.int64) if self.whole else values
 
 
+def fractions():
+    return Declared("bytes")
+
+
 class Transposed(Gauge):
     observation_space = spaces.Box(0, 1, (3, 5, 5))
 
@@ -65,10 +69,15 @@ class Transposed(Gauge):
 
 class Unseeded(Gauge):
     def __init__(self, source):
-        self.source = {"global": np.random, "own": np.random.default_rng(), "fixed": np.random.default_rng(0)}[source]
+        self.source = {
+            "anew": None,
+            "global": np.random,
+            "own": np.random.default_rng(),
+            "fixed": np.random.default_rng(0),
+        }[source]
 
     def draw(self):
-        return self.source.random(2)
+        return (self.source or np.random.default_rng()).random(2)
 
 
 class SeedsGlobals(Gauge):
@@ -112,6 +121,12 @@ class CountsOnTheClass(Gauge):
 
 class AgeOnTheClass(Gauge):
     age = property(lambda self: AgeOnTheClass.shared, lambda self, age: setattr(AgeOnTheClass, "shared", age))
+
+
+class LongAgeOnTheClass(AgeOnTheClass):
+    def step(self, action):
+        observation, reward, _, _, info = super().step(action)
+        return observation, reward, self.age >= 100, False, info
 
 
 BOARD = np.zeros(2)
@@ -423,6 +438,31 @@ class Tally(AECEnv):
 
     def render(self):
         return "@"
+
+
+class SharedCells(Tally):
+    """Each action can be taken once, and the record of that is the class's."""
+
+    taken = np.zeros(4, bool)
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed, options)
+        self.taken[:] = False
+
+    def action_masks(self):
+        return ~self.taken
+
+    def step(self, action):
+        if self.taken[action - 1]:
+            raise RuntimeError("that one is taken")
+        self.taken[action - 1] = True
+        super().step(action + 2 * bool(self.taken.all()))
+
+
+class SlowTally(Tally):
+    def step(self, action):
+        time.sleep(0.021)
+        super().step(action)
 
 
 class OnlyThrees(BaseWrapper):

@@ -2,15 +2,19 @@
 
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 from rlctl import games
 from rlctl.config.layers import Table, merge
 from rlctl.errors import RlctlError
-from rlctl.games import grid, mirrors, probing, seats
+from rlctl.games import grid, isolation, mirrors, probing, seats, speed
 from rlctl.games.base import GameSpec
 
 SEEN_FEATURES = 768  # About what the last convolution passes on.
 LARGE_OBSERVATION = 4096
+SLOW_STEP_SECONDS = 0.02
+SLOW_WARMUP_SECONDS = 10
+MOST_MEASURING_SECONDS = 15
 
 # For a vector of measurements: a longer horizon, and since the game is slower than the learner, more use of each step.
 SOLO_Q: Table = {
@@ -48,6 +52,15 @@ LEAGUE: Table = {"league": {"snapshot_seconds": 15}, "evaluator": {"share": 0.1}
 LARGE: Table = {"learner": {"batch_size": 32}, "actor": {"games": 16}}
 
 
+def _step_seconds(table: Table) -> float:
+    """0 for a game that fails, which is reported by the checks that follow, or by the actor that plays it."""
+
+    def measure() -> float:
+        return speed.measure(partial(games.make, table)).step_seconds
+
+    return isolation.attempt(measure, table["name"], MOST_MEASURING_SECONDS) or 0
+
+
 def _needs_its_seat(spec: GameSpec, start: GameSpec | None) -> bool:
     """An agent to start from has its inputs already."""
     if spec.seats == 1 or not spec.observation_space or spec.shows_seat:
@@ -56,7 +69,7 @@ def _needs_its_seat(spec: GameSpec, start: GameSpec | None) -> bool:
         return start.shows_seat
     try:
         return seats.must_be_shown(spec)
-    except Exception:  # A game that fails is reported by the checks that follow, or by the actor that plays it.
+    except Exception:  # As above.
         return False
 
 
@@ -64,6 +77,7 @@ def _needs_its_seat(spec: GameSpec, start: GameSpec | None) -> bool:
 class Kind:
     spec: GameSpec
     takes_turns: bool
+    step_seconds: float
     game: Table  # The options that the game needs, and that the user has not set.
 
     @classmethod
@@ -72,10 +86,11 @@ class Kind:
         probing.forget()
         with closing(games.make(table, 1)) as game:
             spec, takes_turns = game.spec, probing.takes_turns(game)
+        step_seconds = _step_seconds(table)
         if "show_seat" in table or not _needs_its_seat(spec, start):
-            return cls(spec, takes_turns, {})
+            return cls(spec, takes_turns, step_seconds, {})
         needed = {"show_seat": True}
-        return cls(games.inspect(table | needed)[1], takes_turns, needed)
+        return cls(games.inspect(table | needed)[1], takes_turns, step_seconds, needed)
 
     @property
     def algorithm(self) -> str:
@@ -88,6 +103,8 @@ class Kind:
         """It must be a game that can be copied, and hides nothing. With chance, a search sees one outcome of a move."""
         from rlctl.search import copies
 
+        if self.step_seconds >= SLOW_STEP_SECONDS:
+            return False
         try:
             copies.check(self.spec)
         except RlctlError:
@@ -96,7 +113,7 @@ class Kind:
 
     def settings(self, algorithm: str, own_network: bool) -> Table:
         if algorithm == "tabular":
-            return merge(LEAGUE if self.spec.seats > 1 else {}, {"game": self.game})
+            return merge(LEAGUE if self.spec.seats > 1 else {}, {"game": self.game}, self._for_slow_game(algorithm))
         solo = SEEING_Q if self._eyes() else {} if self.spec.observation_scaled else SOLO_Q
         q_learning = TURNS_Q if self.spec.seats > 1 else solo
         return merge(
@@ -105,7 +122,18 @@ class Kind:
             LARGE if self.spec.observation_size > LARGE_OBSERVATION else {},
             {"network": {"scale_observations": False} if own_network else self._eyes()},
             {"game": self.game},
+            self._for_slow_game(algorithm),
         )
+
+    def _for_slow_game(self, algorithm: str) -> Table:
+        """The learner would wait for minutes, so it starts early, takes small batches, and makes much of each step."""
+        if self.step_seconds < SLOW_STEP_SECONDS:
+            return {}
+        return {
+            "learner": {"batch_size": 8 if algorithm == "acer" else 32, "burst": 2, "average_updates": 30},
+            "replay": {"warmup": max(round(SLOW_WARMUP_SECONDS / self.step_seconds), 32), "samples_per_insert": 32},
+            "actor": {"unroll": 1},
+        }
 
     def _for_search(self) -> Table:
         value_bytes = 8 if self.spec.observation_dtype == "float64" else 4

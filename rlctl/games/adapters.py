@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
 from rlctl import games
 from rlctl.errors import RlctlError
-from rlctl.games import atari, gym_adapter, old_api, probing, sources, wrapping
+from rlctl.games import atari, gym_adapter, old_api, probing, sources, speed, wrapping
 from rlctl.games.adapted import Adapted, Options, make_spec
 from rlctl.games.base import Game
 from rlctl.games.faults import same_env
@@ -96,8 +95,7 @@ def try_out(game: Game) -> None:
         return
     arrays = {key: getattr(game, key) for key in ("observation", "mask", "acting")}
     probing.start(game, 0)
-    masks = np.split(game.mask, np.cumsum([head.size for head in game.spec.heads[:-1]], dtype=int), axis=2)
-    game.step(np.stack([mask.argmax(axis=2) for mask in masks], axis=2))
+    game.step(speed.first_legal_actions(game))
     for key, array in arrays.items():
         if getattr(game, key) is not array:
             raise RlctlError(f"{game.spec.name} replaces its `{key}`; fill it in place, as in `self.{key}[:] = ...`")

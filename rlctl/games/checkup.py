@@ -128,6 +128,8 @@ class Checkup:
             spaces = [game.own_space(seat) for seat in range(game.spec.seats)]
             game.watch(look)
         try:
+            if isinstance(game, Vectors):
+                _look_beneath(game.envs[0], distortion)
             yield
         finally:
             if harm := distortion.harm():
@@ -264,6 +266,13 @@ class Checkup:
                 if not trial.decisions and trial.ticks.max() > ENOUGH_TICKS:
                     raise Fault("misfit", "no seat ever acts")
             self._figures["steps_per_second"] = trial.decisions / trial.seconds
+
+
+def _look_beneath(vector: Any, distortion: Distortion) -> None:
+    """A vector env casts its sub-environments' observations to their declared type, and so hides what they lose."""
+    with suppress(Exception), wrapping.local_env(vector) as env:  # Playing it will show any failure.
+        if env is not vector:
+            distortion.add(env.observation_space, env.reset(seed=0)[0])
 
 
 def _is_masked(game: Game) -> bool:

@@ -4,7 +4,7 @@ import gc
 import random
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,9 @@ import numpy as np
 from rlctl.games import probing
 from rlctl.games.base import Game
 
-ROUNDS, STEPS = 8, 12
+ROUNDS, STEPS, LONG_STEPS = 8, 12, 250  # The last round is long, for a shared clock that shows only at a game's end.
+REPEATS = 10  # So many that a game which ignores its seed cannot seem, by luck, to depend on its neighbour.
 WARM_UP_GAMES = 6
-REPEATS = 24  # So many that a game which ignores its seed does not repeat each time by luck.
 
 
 class OutOfTime(Exception):
@@ -26,17 +26,19 @@ class Tick(NamedTuple):
     score: tuple[float, ...]
 
 
-def _course(game: Game, seed: int, deadline: probing.Deadline, between: Callable[[], None] | None = None) -> list[Tick]:
+def _course(
+    game: Game, seed: int, deadline: probing.Deadline, steps: int = STEPS, between: Callable[[], None] | None = None
+) -> list[Tick]:
     """The start of a random game. `between` is called before each step."""
     draws = np.random.default_rng(seed)
     probing.start(game, seed)
-    ticks = []
+    ticks: list[Tick] = []
     while True:
         views = tuple(probing.view(game, seat) for seat in probing.acting_seats(game))
-        ticks.append(Tick(views, tuple(game.score[0].tolist())))
+        ticks.append(Tick(views, tuple(game.score[0].tolist()) if ticks else ()))  # A reset need not clear the score.
         if deadline.passed:
             raise OutOfTime
-        if probing.is_over(game) or len(ticks) > STEPS:
+        if probing.is_over(game) or len(ticks) > steps:
             return ticks
         if between:
             between()
@@ -103,29 +105,42 @@ def _interferes(
     game: Game, neighbour: Game, seed: int, deadline: probing.Deadline, generators: Generators | None
 ) -> bool | None:
     """None if the game does not repeat even when it is played alone."""
-    draws, steps = np.random.default_rng(ROUNDS + seed), 0
+    steps = LONG_STEPS if seed == ROUNDS - 1 else STEPS
     first = generators.states() if generators else []
-
-    def play_neighbour() -> None:
-        nonlocal steps
-        before = generators.states() if generators else []
-        if not steps:
-            probing.start(neighbour, ROUNDS + seed)
-        if not probing.is_over(neighbour):
-            neighbour.step(probing.random_actions(neighbour, draws))
-        steps += 1
-        if generators:
-            generators.restore(before)
 
     def course(between: Callable[[], None] | None = None) -> list[Tick]:
         if generators:
             generators.restore(first)
-        return _course(game, seed, deadline, between)
+        return _course(game, seed, deadline, steps, between)
+
+    def course_with_neighbour() -> list[Tick]:
+        try:
+            return course(_player(neighbour, ROUNDS + seed, generators))
+        except OutOfTime:
+            raise
+        except Exception:  # On a shared board, a move that was legal a moment ago may be refused.
+            return []
 
     alone = course()
-    if course(play_neighbour) == alone:
+    if course_with_neighbour() == alone:
         return False
-    return True if all(course() == alone for _ in range(REPEATS)) else None
+    return all(course() == alone != course_with_neighbour() for _ in range(REPEATS)) or None
+
+
+def _player(game: Game, seed: int, generators: Generators | None) -> Callable[[], None]:
+    """Each call plays a step of one random game, and leaves `generators` as they were."""
+    draws, started = np.random.default_rng(seed), False
+
+    def play() -> None:
+        nonlocal started
+        with generators.untouched() if generators else nullcontext():
+            if not started:
+                probing.start(game, seed)
+                started = True
+            if not probing.is_over(game):
+                game.step(probing.random_actions(game, draws))
+
+    return play
 
 
 def _draws_from_the_neighbours(game: Game, neighbour: Game) -> bool:
@@ -135,9 +150,10 @@ def _draws_from_the_neighbours(game: Game, neighbour: Game) -> bool:
     probing.start(neighbour, 1)
     newer = [each for each in Generators().found if not any(each is old for old in older)]
     before, draws = repr(list(map(_state, newer))), np.random.default_rng(0)
-    for _ in range(STEPS):
-        if not probing.is_over(game):
-            game.step(probing.random_actions(game, draws))
+    with suppress(Exception):  # As above.
+        for _ in range(STEPS):
+            if not probing.is_over(game):
+                game.step(probing.random_actions(game, draws))
     return repr(list(map(_state, newer))) != before
 
 

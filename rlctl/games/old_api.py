@@ -1,10 +1,7 @@
 """Telling when an env is written for the API that Gym had before 0.26, and PettingZoo before 1.22."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from typing import Any
-
-from gymnasium.vector import AsyncVectorEnv
 
 from rlctl.games import wrapping
 from rlctl.games.faults import Fault
@@ -26,20 +23,11 @@ def refusal(name: str, sign: str) -> Fault:
 def explain(name: str, env: Any) -> None:
     """For an env that has just failed: raise a plain error if the old API is the cause."""
     sign = None
-    with suppress(Exception), _local(env) as local:  # If it fails in another way, the first failure is the one to show.
+    # If it fails in another way, the first failure is the one to show.
+    with suppress(Exception), wrapping.local_env(env) as local:
         sign = next(filter(None, map(_sign, reversed(wrapping.layers(local)))), None)
     if sign:
         raise refusal(name, sign) from None
-
-
-@contextmanager
-def _local(env: Any) -> Iterator[Any]:
-    """The env, or one of its sub-environments, in this process."""
-    if isinstance(core := env.unwrapped, AsyncVectorEnv):
-        with closing(core.env_fns[0]()) as made:
-            yield made
-    else:
-        yield next(iter(wrapping.sub_environments(env)), env)
 
 
 def _sign(env: Any) -> str | None:

@@ -1,5 +1,6 @@
 """Whether the two seats of a game must play differently, although their observations do not tell them apart."""
 
+import itertools
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,12 +12,12 @@ from rlctl.arrays import Array, Indices
 from rlctl.games import probing
 from rlctl.games.base import Game
 
-STEPS, LONGEST_GAME = 1200, 150  # Of random play.
+STEPS, LONGEST_GAME = 1600, 40  # Of random play.
 MOST_VALUES = 2**21  # Of all the observations that are kept.
 SWAPPED_STEPS = 200
-SHUFFLES, SIGNIFICANCE = 60, 6  # A difference counts if it is this many standard deviations above the shuffled ones'.
+SHUFFLES, SIGNIFICANCE = 50, 10  # A difference counts if it is this many standard deviations above the shuffled ones'.
 NEIGHBOURS, TELLING = 200, 0.8  # Observations tell the seat if this share of them are nearest to that seat's others.
-CLUSTERS = (1, 4, 12)
+CLUSTERS, SPLIT_VALUES = 12, 16  # Similar observations are those of a cluster, or those alike in one of their values.
 
 
 @dataclass
@@ -25,7 +26,6 @@ class Decisions:
 
     game: list[int] = field(default_factory=list)
     seat: list[int] = field(default_factory=list)
-    view: list[bytes] = field(default_factory=list)
     observation: list[Array] = field(default_factory=list)
     action: list[Indices] = field(default_factory=list)
     reward: list[float] = field(default_factory=list)  # Until the seat's next decision.
@@ -41,14 +41,21 @@ def must_be_shown(table: dict[str, Any]) -> bool:
             return True
     if len(set(decisions.seat)) < 2:
         return False
-    observations = np.nan_to_num(np.array(decisions.observation, np.float64))
-    groupings = [_numbered(decisions.view)]
-    # Where observations seldom repeat, similar ones are compared. A board is not: one stone can tell whose turn it is.
-    if game.spec.tick_seconds or (observations % 1).any():
-        scaled = (observations - observations.mean(axis=0)) / (observations.std(axis=0) + 1e-12)
-        if not _tell_the_seat(scaled, decisions):
-            groupings += [_distances(scaled, _spread(scaled, count)).argmin(axis=1) for count in CLUSTERS]
-    return any(_seats_differ(decisions, groups) for groups in groupings)
+    exact = _numbered([observation.tobytes() for observation in decisions.observation])
+    if _seats_differ(decisions, [exact]):
+        return True
+    # Where observations seldom repeat, similar ones are compared. Not on a board: one stone tells whose turn it is.
+    if 4 * exact.max() < len(exact):
+        return False
+    if not game.spec.tick_seconds and probing.lengths_without_chance(game.spec) is not None:
+        return False
+    values = np.nan_to_num(np.array(decisions.observation, np.float64))
+    scaled = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-12)
+    if _tell_the_seat(scaled, decisions):
+        return False
+    clusters = _distances(scaled, _spread(scaled, CLUSTERS)).argmin(axis=1)
+    splits = _spread(scaled.T, min(SPLIT_VALUES, scaled.shape[1])) > 0
+    return _seats_differ(decisions, [clusters, *splits])
 
 
 def _play(game: Game) -> Decisions:
@@ -62,11 +69,11 @@ def _play(game: Game) -> Decisions:
             if probing.is_over(game) or deadline.passed:
                 break
             actions, seats = probing.random_actions(game, rng), probing.acting_seats(game)
-            views = [probing.view(game, seat) for seat in seats]
-            decisions.one_screen &= len(views) == 2 and views[0] == views[1]
+            decisions.one_screen &= (
+                len(seats) == 2 and game.observation[0, 0].tobytes() == game.observation[0, 1].tobytes()
+            )
             decisions.game += [number] * len(seats)
             decisions.seat += seats
-            decisions.view += views
             decisions.observation += list(game.observation[0, seats])
             decisions.action += list(actions[0, seats])
             scores_before += [(seat, float(game.score[0, seat])) for seat in seats]
@@ -118,7 +125,7 @@ def _numbered(keys: list[Any]) -> Indices:
 
 
 def _spread(rows: Array, count: int) -> Array:
-    return rows[np.linspace(0, len(rows) - 1, count).astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, count).astype(int), axis=0)
 
 
 def _distances(rows: Array, others: Array) -> Array:
@@ -137,20 +144,20 @@ def _tell_the_seat(scaled: Array, decisions: Decisions) -> bool:
     return bool((seat[distances.argmin(axis=1)] == seat[asked]).mean() >= TELLING)
 
 
-def _seats_differ(decisions: Decisions, views: Indices) -> bool:
-    """A permutation test of whether the same action on the same view pays the seats differently.
+def _seats_differ(decisions: Decisions, groupings: list[Array]) -> bool:
+    """A permutation test of whether one action pays the seats differently, within a group of observations.
 
     The seats' labels are swapped a game at a time, since the decisions of one game depend on each other.
     """
     seat, game = np.array(decisions.seat), np.array(decisions.game)
     swaps = np.random.default_rng(0).integers(2, size=(SHUFFLES, game.max() + 1))
     labels = np.vstack([seat, seat ^ swaps[:, game]])
-    for options in np.array(decisions.action).T:
-        groups = _numbered(list(zip(views.tolist(), options.tolist(), strict=True)))
-        for paid in (decisions.reward, decisions.outcome):
-            found, *shuffled = _explained(np.array(paid), groups, labels)
-            if found > np.mean(shuffled) + SIGNIFICANCE * np.std(shuffled) + 1e-6 * np.square(paid).sum():
-                return True
+    payments = [np.array(decisions.reward), np.array(decisions.outcome)]
+    for grouping, options, paid in itertools.product(groupings, np.array(decisions.action).T, payments):
+        groups = np.unique(grouping * (options.max() + 1) + options, return_inverse=True)[1]
+        found, *shuffled = _explained(paid, groups, labels)
+        if found > np.mean(shuffled) + SIGNIFICANCE * np.std(shuffled) + 1e-6 * np.square(paid).sum():
+            return True
     return False
 
 

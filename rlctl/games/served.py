@@ -76,7 +76,8 @@ class Served(Adapted):
         self._pay(running, seen)
 
     def _cut(self, instances: Indices, seen: Seen) -> Flags:
-        return seen.truncated | self._past_limit(self._steps[instances])
+        cut: Flags = seen.truncated | self._past_limit(self._steps[instances])
+        return cut
 
     def _legal(self, actions: Indices, mask: Flags, acting: Flags) -> Flags:
         """By instance and seat."""

@@ -1,7 +1,8 @@
 """Looking through an env's wrappers, and into a vector env's sub-environments."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import gymnasium as gym
@@ -29,7 +30,7 @@ MaskReader = Callable[[Any, Any], Any]  # From an env and an agent, if it has an
 
 def layers(env: Any) -> list[Any]:
     """The env, and each one that it wraps, from the outside in."""
-    found = []
+    found: list[Any] = []
     while hasattr(env, "step") and not any(env is layer for layer in found):
         found.append(env)
         fields = getattr(env, "__dict__", {})
@@ -41,6 +42,16 @@ def sub_environments(env: Any) -> list[Any]:
     """Those of a vector env that are in this process."""
     core = layers(env)[-1]
     return list(core.envs) if isinstance(core, SyncVectorEnv) else []
+
+
+@contextmanager
+def local_env(env: Any) -> Iterator[Any]:
+    """The env, or if it is made of sub-environments, one of those in this process."""
+    if isinstance(core := layers(env)[-1], AsyncVectorEnv):
+        with closing(core.env_fns[0]()) as made:
+            yield made
+    else:
+        yield next(iter(sub_environments(env)), env)
 
 
 def all_layers(env: Any) -> list[Any]:
@@ -84,7 +95,7 @@ def set_time_limits(env: Any, steps: int) -> None:
 def running_normalizer(env: Any) -> str | None:
     """The name of a wrapper that scales by running statistics, as Gymnasium's normalizers do unless they are frozen."""
     for layer in all_layers(env):
-        if getattr(layer, "update_running_mean", False) is True:
+        if getattr(layer, "update_running_mean", hasattr(layer, "obs_rms")) is True:
             return type(layer).__name__
     if any(value is True for value in _remote_values(env, "update_running_mean")):
         return "NormalizeObservation" if _remote_values(env, "obs_rms") else "NormalizeReward"

@@ -190,14 +190,14 @@ def check(spec: GameSpec) -> None:
                 spare, state = replicate(game.state()), replicate(game.state())
             except Exception as error:
                 raise RlctlError(f"{cause} cannot: {type(error).__name__}: {error}") from None
-            game.resume(spare)
-            probing.move(game, next(probing.random_moves(twin, rng, 1)))
-            game.resume(state)
             try:
+                game.resume(spare)
+                probing.move(game, next(probing.random_moves(twin, rng, 1)))
+                game.resume(state)
                 probing.move(game, action)
                 probing.move(twin, action)
                 alike = probing.alike(game, twin)
-            except (AssertionError, LookupError, ValueError):
+            except Exception:  # On a board that its copies share, a legal move may be refused in any way.
                 alike = False
             if not alike:
                 raise RlctlError(f"{cause} its copies go astray: it keeps state outside itself, or ignores its seed")
@@ -208,6 +208,6 @@ def check(spec: GameSpec) -> None:
         raise RlctlError(f"search needs perfect information, and {spec.name} says that it hides something; use ddqn")
     if declared is None and information.hides_moves(spec):
         raise RlctlError(
-            f"search needs perfect information, and some moves of {spec.name} are hidden from the other seat; "
+            f"search needs perfect information, and moves of {spec.name} may be hidden from the other seat; "
             "use ddqn, or --set game.perfect_information=true if nothing that matters is hidden"
         )
