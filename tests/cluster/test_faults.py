@@ -73,8 +73,9 @@ def test_a_crash_loop_ends_the_run_with_one_traceback():
     assert "toy_games.py" in done.stderr.partition("Traceback")[2]
 
 
-def test_nan_from_a_game_ends_the_run_with_its_cause():
-    done = rlctl("train", name(Faulty), *sets(game__fault="poison"))
+def test_nan_from_a_game_ends_the_run_with_its_cause(tmp_path):
+    """With a marker, the fault spares the check before training, and comes in a service."""
+    done = rlctl("train", name(Faulty), *sets(game__fault="poison", game__marker=tmp_path / "marker"))
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].endswith("Faulty gave NaN or infinity in its reward")
 
