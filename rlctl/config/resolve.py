@@ -14,6 +14,7 @@ from rlctl.config.plan import Plan
 from rlctl.config.schema import Config
 from rlctl.config.start import Start
 from rlctl.config.suited import Kind
+from rlctl.config.unused import refuse_unused
 from rlctl.errors import RlctlError
 from rlctl.games import inert
 from rlctl.players.named import Entrant, configured, find_agent
@@ -39,6 +40,7 @@ def resolve(target: str, settings: Mapping[str, Any], start: AgentFile | None = 
     try:
         plan = _complete_with_task(merge(preset, inherited, chosen), _folder(target), start)
         inert.refuse(plan.config.game, chosen.get("game", {}))
+        refuse_unused(plan, flattened(chosen))
     except BadSetting as error:
         if _is_file(target) and not _has(from_keys(settings), error.key):
             raise RlctlError(f"{target}: {error}") from None

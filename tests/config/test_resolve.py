@@ -58,7 +58,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
         ("snake", "learner.discount=nan", "learner.discount should be a finite number"),
         ("snake", "learner=3", "learner should be"),
         ("snake", "device=tpu", "device should be"),
-        ("snake", "replay.capacity=2000000000", "three quarters of this machine's"),
+        ("snake", "replay.capacity=2000000000", "three quarters of the .* of this machine"),
         ("snake", "replay.warmup=600000", "must be at least replay.warmup"),
         ("snake", "latency_ms=900", "from 0 to 500 ms"),
         ("snake", "teacher=random", "cannot learn from a teacher"),
