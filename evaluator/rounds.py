@@ -93,13 +93,16 @@ class Rounds:
         return results
 
     def play_one(self, play_round: PlayRound, count: int, give_up: float = math.inf) -> Results:
-        """One round, which is timed. It is dropped at `give_up` if a smaller one would be quicker."""
+        """One round, which is timed. If a smaller one would be quicker, it is dropped by `give_up`."""
         timing = _Timing(count)
 
         def on_tick(arena: Arena) -> None:
             timing.tick()
             watch(arena)
-            if timing.last > give_up and arena.running.any() and (count > self._batch or self._is_crowded(timing)):
+            crowded = self._is_crowded(timing)
+            late = timing.last > give_up and (crowded or count > self._batch)
+            stalling = crowded and timing.tick_seconds > LONGEST_TICK_SECONDS and give_up < math.inf
+            if (late or stalling) and arena.running.any():
                 raise _Overrun
 
         try:
@@ -123,7 +126,7 @@ class Rounds:
 
     def _is_crowded(self, timing: _Timing) -> bool:
         """A game that seems to wait may be waiting for an engine that computes on this machine's few cores."""
-        if min(timing.count, self._batch) <= PAIR or timing.playing_seconds < FINISHING_SECONDS:
+        if timing.playing_seconds < FINISHING_SECONDS or min(timing.count, self._batch) <= PAIR:
             return False
         return timing.tick_seconds > CROWDING * self._session.step_seconds * self._batches(timing.count)
 
