@@ -14,6 +14,7 @@ from rlctl.config.schema import NetworkSettings
 from rlctl.errors import RlctlError
 from rlctl.games.base import GameSpec
 from rlctl.players.base import Player
+from rlctl.players.seat_input import SeatInput, as_seen_by
 from rlctl.storage.run import AGENT
 
 if TYPE_CHECKING:
@@ -94,6 +95,8 @@ class AgentFile:
 
     def player(self, spec: GameSpec, slots: int) -> Player:
         self.check_plays(spec)
+        if (seen := as_seen_by(self.info.spec, spec)) is not spec:
+            return SeatInput(self.player(seen, slots), seen)
         if (resized := self._resized(spec)) is not self:
             return resized.player(spec, slots)
         own = self.algorithm
@@ -109,6 +112,7 @@ class AgentFile:
         return replace(self, info=self.info.model_copy(update={"spec": own}))
 
     def check_plays(self, spec: GameSpec) -> None:
+        spec = as_seen_by(self.info.spec, spec)
         own = self._resized(spec).info.spec
         for option, value in own.binding_options.items():
             if (given := spec.binding_options.get(option, value)) != value:
@@ -126,6 +130,9 @@ class AgentFile:
 
     def check_continues_as(self, plan: Plan) -> None:
         self.check_plays(plan.spec)
+        if plan.spec.shows_seat != self.info.spec.shows_seat:
+            value = str(self.info.spec.shows_seat).lower()
+            raise RlctlError(f"game.show_seat must stay {value} to start from {self.source}")
         if type(self.algorithm) is not type(plan.algorithm):
             raise RlctlError(f"{self.source} is a {self.info.algo['name']} agent, not {plan.config.algo['name']}")
         if self.info.network.module:
