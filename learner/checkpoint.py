@@ -4,7 +4,9 @@ import shutil
 
 import torch
 
+from rlctl.algorithms.scaler import Scaler
 from rlctl.arrays import Array
+from rlctl.storage import migrations
 from rlctl.storage.atomic import replacing
 from rlctl.storage.files import naming_damage
 from rlctl.storage.run import CHECKPOINT, RunFolder
@@ -29,8 +31,23 @@ def restore(run: RunFolder, policies: list[Policy]) -> tuple[float, int]:
         arrays, data = CHECKPOINT.read(path)
         with naming_damage(path):
             for policy in policies:
-                _restore_policy(policy, arrays, data["policies"])
+                own = _with_new_scaler(policy, arrays) if data.get(migrations.OLD_SCALER) else arrays
+                _restore_policy(policy, own, data["policies"])
     return data["seconds"], data.get("starts", 0)
+
+
+def _with_new_scaler(policy: Policy, arrays: dict[str, Array]) -> dict[str, Array]:
+    """Version 1 laid the normalizer's buffers out otherwise, and had no sketches."""
+    trainer, arrays = policy.trainer, dict(arrays)
+    enabled = [part for part in trainer.network.modules() if isinstance(part, Scaler) and part.enabled]
+    scalers = {int(scaler.count.storage_offset()): len(scaler.count) for scaler in enabled}
+    for name, tensor in trainer.state.items():
+        key = f"{policy.name}/{name}"
+        if any(tensor is sketch for sketch in trainer.network.scaler.sketches):
+            arrays[key] = tensor.cpu().numpy()
+        elif key in arrays and any(tensor is network.flat for network in trainer.networks):
+            arrays[key] = migrations.checkpoint_vector(arrays[key], scalers)
+    return arrays
 
 
 def _restore_policy(policy: Policy, arrays: dict[str, Array], counters: dict[str, dict[str, int]]) -> None:

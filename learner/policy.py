@@ -6,12 +6,14 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
+from rlctl.algorithms.trainer import Batch
 from rlctl.arrays import Array, Floats
 from rlctl.config.plan import Plan
 from rlctl.errors import RlctlError
 from rlctl.storage.agent import AgentFile, AgentInfo
 from rlctl.wire.columns import Columns
 
+from .divergence import likely_cause
 from .engines import Cuda, Engine, Staged
 
 
@@ -29,6 +31,8 @@ class Policy:
         steady = not plan.config.network.per_seat and not plan.config.network.module
         on_gpu = network.flat.is_cuda
         self.engine = Cuda(self.trainer, steady and plan.config.learner.graphs) if on_gpu else Engine(self.trainer)
+        sketches = {f"sketch-{number}": sketch for number, sketch in enumerate(network.scaler.sketches)}
+        self.trainer.state.update(sketches)
         self.publish()
 
     def train(self, batch: Columns | Staged, meanwhile: Callable[[], object] = tuple) -> Array | None:
@@ -36,18 +40,22 @@ class Policy:
         staged = batch if isinstance(batch, Staged) else self.engine.stage(batch)
         errors = self.engine.launch(staged)
         meanwhile()
-        self.publish()
+        self.publish(staged.on_host)
         return None if errors is None else errors.cpu().numpy()
 
-    def publish(self) -> None:
-        """Copy the weights and figures out, so that other threads never see half an update, or touch a GPU."""
+    def publish(self, batch: Batch | None = None) -> None:
+        """Copy the weights and figures out, so that other threads never see half an update, or touch a GPU.
+
+        `batch` is the one just trained on.
+        """
         weights = self.trainer.network.vector()
         figures = {name: figure.item() for name, figure in self.trainer.figures.items()}
         if not (np.isfinite(weights).all() and math.isfinite(figures.get("loss", 0))):
-            raise RlctlError(
-                "the loss became NaN or infinite; the last checkpoint is kept. "
-                "Lower learner.learning_rate, or the size of the rewards"
-            )
+            if batch is None:
+                raise RlctlError("the weights that training starts from hold NaN or infinity")
+            scaled = self.trainer.network.scaler.enabled or self._plan.spec.observation_scaled
+            cause = likely_cause(self._plan.config, batch, scaled)
+            raise RlctlError(f"the loss became NaN or infinite; the last checkpoint is kept. {cause}")
         self.weights: Floats = weights
         self.figures: dict[str, float] = figures
         self._agent = self.trainer.average.vector(), self.steps

@@ -5,10 +5,15 @@ from torch import Tensor, nn
 
 from rlctl import own_code
 from rlctl.algorithms.network import convolve
+from rlctl.algorithms.pinning import Slot, pinned, slots_of
 from rlctl.config.schema import NetworkSettings
 from rlctl.errors import RlctlError
 from rlctl.games import grid, spaces
 from rlctl.games.base import GameSpec
+
+# Standardized planes are about ten times as large as pixels from 0 to 1. With first weights of the usual size, their
+# random features bury the few cells that matter, and learning takes several times as long.
+STANDARDIZED_INIT_SCALE = 0.1
 
 
 class Eyes(nn.Module):
@@ -35,6 +40,8 @@ class GridEyes(Eyes):
             for n, s in enumerate(shapes)
         )
         standardized = settings.scale_observations and not spec.observation_scaled
+        if standardized:
+            self.layers[0].get_parameter("weight").data.mul_(STANDARDIZED_INIT_SCALE)
         self._grid, self._rest, self._gain = found, rest, 1 if standardized else 1 / (found.largest or 1)
 
     def forward(self, scaled: Tensor) -> Tensor:
@@ -62,7 +69,11 @@ class OwnEyes(Eyes):
         for part in self.own.eval().modules():
             if isinstance(part, nn.RNNBase):  # cuDNN gives their gradients only in training mode.
                 part.train().dropout = 0.0
-        self.outputs = self._checked(name, torch.zeros(2, spec.observation_size))
+        sample = torch.zeros(2, spec.observation_size)
+        self._slots: list[Slot] = []
+        self._look(sample)  # A lazy layer makes its tensors only now.
+        self._slots = slots_of(self.own)
+        self.outputs = self._checked(name, sample)
 
     def _checked(self, name: str, sample: Tensor) -> int:
         with torch.enable_grad():
@@ -84,7 +95,8 @@ class OwnEyes(Eyes):
         return seen.shape[1]
 
     def _look(self, flat: Tensor) -> Tensor:
-        seen: Tensor = self.own(flat[:, self._span].reshape(-1, *self._shape))
+        with pinned(self._slots):
+            seen: Tensor = self.own(flat[:, self._span].reshape(-1, *self._shape))
         return seen
 
     def forward(self, scaled: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""What networks share: one flat vector of weights, observation scaling, and the hidden layers."""
+"""What networks share: one flat vector of weights, and the hidden layers."""
 
 import copy
 from collections.abc import Mapping
@@ -9,47 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from rlctl.algorithms.scaler import Scaler
 from rlctl.arrays import Array, Floats
-from rlctl.config.schema import NetworkSettings
-from rlctl.games.base import GameSpec
-
-CLIP_SIGMAS = 10.0
-MIN_SPREAD = 1e-6
-
-
-class Scaler(nn.Module):
-    """Turns observations into flat floats, standardized unless the game has done that or they stay a picture."""
-
-    count: Tensor
-    mean: Tensor
-    variance: Tensor
-    gain: Tensor
-
-    def __init__(self, spec: GameSpec, settings: NetworkSettings) -> None:
-        super().__init__()
-        self.enabled = settings.scale_observations and not spec.observation_scaled and not settings.sight
-        self._first_axis = -len(spec.observation_shape)
-        if self.enabled:
-            self.register_buffer("count", torch.zeros(1))
-            for name in ("mean", "variance", "gain"):
-                self.register_buffer(name, torch.zeros(spec.observation_size))
-
-    def forward(self, observation: Tensor) -> Tensor:
-        values = observation.flatten(self._first_axis) if self._first_axis < -1 else observation
-        values = values if values.dtype == torch.float32 else values.float()
-        return (values - self.mean).mul_(self.gain).clamp_(-CLIP_SIGMAS, CLIP_SIGMAS) if self.enabled else values
-
-    def observe(self, observation: Tensor) -> None:
-        """Each call counts the same, so the statistics settle as training goes on."""
-        if not self.enabled:
-            return
-        values = observation.reshape(-1, len(self.mean)).float()
-        share = self.count.add_(1).reciprocal()
-        variance, mean = torch.var_mean(values, dim=0, correction=0)
-        self.variance.lerp_(variance + (1 - share) * (mean - self.mean).square(), share)
-        self.mean.lerp_(mean, share)
-        # A value that has never varied is ignored, and not magnified.
-        torch.mul(self.variance.clamp(min=MIN_SPREAD**2).rsqrt_(), self.variance > MIN_SPREAD**2, out=self.gain)
 
 
 class Hidden(nn.Module):
@@ -100,12 +61,14 @@ class Network(nn.Module):
 
     def set_value_unit(self, unit: float) -> None:
         """Changes no value, only how it is held (as in PopArt, arXiv 1602.07714)."""
+        unit = min(unit, torch.finfo(torch.float32).max)
         for parameter in self.value_parameters():
             parameter.data.mul_(self.value_unit / unit)
         self.value_unit.fill_(unit)
 
     def flatten(self, device: torch.device | str = "cpu") -> Self:
         self.to(device)
+        self.scaler.sketches = [sketch.to(device) for sketch in self.scaler.sketches]
         tensors = [*self.parameters(), *self.buffers()]
         self.flat = torch.cat([tensor.detach().ravel() for tensor in tensors])
         for tensor, view in zip(tensors, self.flat.split([t.numel() for t in tensors]), strict=True):

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from rlctl.algorithms.base import Explorer
-from rlctl.algorithms.network import Network, Scaler
+from rlctl.algorithms.network import Network
+from rlctl.algorithms.scaler import Scaler
 from rlctl.algorithms.tabular import TabularSettings
 from rlctl.algorithms.trainer import Batch, Trainer
 from rlctl.arrays import Array, Flags, Floats, Indices, Seeds

@@ -50,14 +50,14 @@ def _port(array: Description) -> Port:
     return Port(tuple(array.get("shape", shape)), getattr(torch, array.get("dtype", usual)))
 
 
-def _encoded(array: Description, given: Tensor) -> Tensor:
+def _encoded(array: Description, given: Tensor, dtype: torch.dtype) -> Tensor:
     """As `spaces.encode` does."""
     if array["kind"] not in ("one-hot", "array"):
-        return given.reshape(-1, array["size"]).float()
+        return given.reshape(-1, array["size"]).to(dtype)
     parts = array.get("parts", [array])
     places = [(column, part["start"] + n) for column, part in enumerate(parts) for n in range(part["size"])]
     columns, values = torch.tensor(places).unbind(1)
-    return (given.reshape(-1, len(parts)).long().index_select(1, columns) == values).float()
+    return (given.reshape(-1, len(parts)).long().index_select(1, columns) == values).to(dtype)
 
 
 class Policy(Graph):
@@ -77,12 +77,16 @@ class Policy(Graph):
         self.spec, self._by_seat, self._actions = spec, by_seat, Actions(spec)
 
     def observation(self, feed: Feed) -> Tensor:
-        parts = [torch.cat([_encoded(array, feed[name]) for name, array in own], dim=1) for own in self._by_seat]
+        dtype = torch.float64 if self.spec.observation_dtype == "float64" else torch.float32
+        parts = [torch.cat([_encoded(array, feed[name], dtype) for name, array in own], dim=1) for own in self._by_seat]
         if "seat" in feed:
             seat = feed["seat"][:, None] == torch.arange(self.spec.seats)
             if len(parts) > 1:
-                parts = [torch.where(seat[:, number, None], part, 0.0) for number, part in enumerate(parts)]
-            parts.append(seat.float())
+                parts = [
+                    torch.where(seat[:, number, None], part, torch.zeros_like(part))
+                    for number, part in enumerate(parts)
+                ]
+            parts.append(seat.to(dtype))
         return torch.cat(parts, dim=1).reshape(-1, *self.spec.observation_shape)
 
     def action(self, options: Tensor) -> Tensor:

@@ -29,6 +29,7 @@ class Grid:
     columns: int
     planes_last: bool
     largest: float | None  # The size of its values, if that is known.
+    cells_alike: bool  # Whether a plane holds one kind of value, as in a board or an image, and unlike a table.
 
     @property
     def span(self) -> slice:
@@ -83,7 +84,9 @@ def find(spec: GameSpec) -> Grid | None:
             planes, rows, columns = (last, first, middle) if ends or len(shape) == 2 else (first, middle, last)
             largest = 1 if leaf["kind"] == "flags" else max(map(abs, leaf.get("bounds", [0]))) or None
             if min(rows, columns) >= SMALLEST_SIDE:
-                grids.append(Grid(start, planes, rows, columns, ends, largest))
+                codes_or_planes = len(shape) == 3 or not leaf.get("dtype", "").startswith("float")
+                alike = (largest is not None and codes_or_planes) or min(rows, columns) > LONGEST_BOARD
+                grids.append(Grid(start, planes, rows, columns, ends, largest, alike))
     return max(grids, key=lambda grid: grid.span.stop - grid.start, default=None)
 
 

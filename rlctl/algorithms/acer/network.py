@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from rlctl.algorithms.acer import learned_sizes, recent_actions
 from rlctl.algorithms.eyes import make_eyes
-from rlctl.algorithms.network import Hidden, Network, Scaler
+from rlctl.algorithms.network import Hidden, Network
+from rlctl.algorithms.scaler import Scaler
 from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
 

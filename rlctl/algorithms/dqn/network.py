@@ -9,7 +9,8 @@ from torch.nn import functional
 from rlctl import games
 from rlctl.algorithms.eyes import Eyes, make_eyes
 from rlctl.algorithms.gaze import Gaze
-from rlctl.algorithms.network import Hidden, Network, Scaler, convolve
+from rlctl.algorithms.network import Hidden, Network, convolve
+from rlctl.algorithms.scaler import Scaler
 from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec
 

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rlctl.algorithms.network import Hidden, Network, Scaler
+from rlctl.algorithms.network import Hidden, Network
+from rlctl.algorithms.scaler import Scaler
 from rlctl.arrays import Array, Floats
 from rlctl.config.schema import NetworkSettings
 from rlctl.games.base import GameSpec

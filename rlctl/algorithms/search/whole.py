@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from rlctl.algorithms.eyes import make_eyes
-from rlctl.algorithms.network import Hidden, Scaler
+from rlctl.algorithms.network import Hidden
+from rlctl.algorithms.scaler import Scaler
 from rlctl.algorithms.search.network import Guiding
 from rlctl.arrays import Indices
 from rlctl.config.schema import NetworkSettings

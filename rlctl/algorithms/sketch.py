@@ -1,0 +1,45 @@
+"""A running summary of each feature's distinct values, from which the normalizer tells outliers.
+
+Equal values count once. So a sentinel such as 1e6 is one value among many however often it comes, and both values of
+a flag are usual however rare one is. Nothing here reads a tensor's value, so it can run in a CUDA graph.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+SKETCH_SIZE = 17
+MAX_SORTED_VALUES, MIN_SORTED_ROWS, MAX_SORTED_ROWS = 4096, 16, 256
+
+
+class Summary(NamedTuple):
+    """All but the sketch are [features]."""
+
+    sketch: Tensor  # [features, SKETCH_SIZE]: even quantiles of the distinct values, from the least to the greatest.
+    distinct: Tensor  # How many there were.
+    median: Tensor
+    gap: Tensor  # From the median to the nearer quartile that differs from it. Infinite for a constant.
+
+
+def count_distinct(sketch: Tensor) -> Tensor:
+    """A new sketch is all NaN, and counts as full."""
+    return (sketch[:, 1:] != sketch[:, :-1]).sum(1) + 1
+
+
+def summarize(sketch: Tensor, values: Tensor) -> Summary:
+    """Merge a sample of `values`, [rows, features], into the sketch. Their extremes are always part of the sample."""
+    most = min(max(MAX_SORTED_VALUES // len(sketch), MIN_SORTED_ROWS), MAX_SORTED_ROWS)
+    least, greatest = values.amin(0, keepdim=True), values.amax(0, keepdim=True)
+    sample = torch.cat([values[:: -(-len(values) // most)], least, greatest]).T
+    ordered = torch.cat([torch.where(sketch.isnan(), least.T, sketch), sample], dim=1).sort(dim=1).values
+    ranks = (ordered.diff(dim=1, prepend=ordered[:, :1]) > 0).cumsum(1)
+    last = ranks[:, -1:]
+
+    even = torch.arange(SKETCH_SIZE, device=last.device) * last // (SKETCH_SIZE - 1)
+    middle = last // 2
+    upper = torch.maximum(3 * last // 4, middle + 1).minimum(last)
+    found = ordered.gather(1, torch.searchsorted(ranks, torch.cat([middle, last // 4, upper, even], dim=1)))
+    median, quartiles, merged = found.split_with_sizes([1, 2, SKETCH_SIZE], dim=1)
+    gaps = (quartiles - median).abs_()
+    return Summary(merged, last[:, 0] + 1, median[:, 0], gaps.masked_fill_(gaps == 0, torch.inf).amin(1))
