@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Stubs run only with the gRPC version that made them, or a newer one: so use the oldest that pyproject.toml admits.
 GENERATOR := grpcio-tools==1.71.0
 
-.PHONY: demo test test-gpu lint format protos bench bench-gpu
+.PHONY: demo test test-gpu test-lowest lint format protos bench bench-gpu
 
 demo: .venv/.installed
 	$(BIN)/rlctl train snake --minutes 1
@@ -14,6 +14,12 @@ test: .venv/.installed
 test-gpu: .venv/.installed
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no CUDA device'"
 	$(BIN)/pytest -m gpu
+
+# The tests, with every library at its lower bound; and then the export, with those onnx packages and our usual torch.
+# It downloads a CUDA build of torch, several GB. TESTS narrows it, as in `make test-lowest TESTS=tests/export`.
+test-lowest: .venv-lowest/.installed .venv-lowest-onnx/.installed
+	.venv-lowest/bin/pytest --numprocesses 2 --dist loadfile $(TESTS)
+	.venv-lowest-onnx/bin/pytest tests/export
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -46,6 +52,19 @@ protos: .venv-protos/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv-lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-lowest
+	$(PYTHON) tests/lower_bounds.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install --constraint .venv-lowest/constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv-lowest-onnx/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-lowest-onnx
+	$(PYTHON) tests/lower_bounds.py onnx > .venv-lowest-onnx/constraints.txt
+	grep ^torch== constraints.txt >> .venv-lowest-onnx/constraints.txt
+	.venv-lowest-onnx/bin/pip install --constraint .venv-lowest-onnx/constraints.txt --editable ".[dev]"
 	touch $@
 
 .venv-protos/.installed:

@@ -1,6 +1,9 @@
 """What compiled kernels share: the decorator, bit counts, and random numbers with explicit state."""
 
+import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,26 +16,51 @@ SPLITMIX = STEP, FIRST_MIX, SECOND_MIX = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9,
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and cache on disk. Bounds are unchecked.
+    """Compile on first use, and cache on disk if there is a place for that. Bounds are unchecked.
 
-    numba dates a cached kernel by its own file alone. Its date here includes those of the kernels that its file has
-    imported by name, so that it is compiled again when one of them changes.
+    This changes private parts of numba's dispatcher, which is why pyproject.toml has an upper bound on numba.
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    options: Any = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}  # The last saves compiling.
-    compiled: Any = numba.njit(**options)(function)
-    imported = [
-        other._cache._cache_file._source_stamp
-        for other in function.__globals__.values()
-        if isinstance(other, type(compiled)) and other.__module__ != function.__module__
-    ]
-    index = compiled._cache._cache_file
-    index._source_stamp = (index._source_stamp, *dict.fromkeys(imported))
+    options: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}  # The last saves compiling.
+    try:
+        compiled: Any = numba.njit(cache=True, **options)(function)
+    except RuntimeError:
+        # None of numba's cache folders is writable. A shared temporary one will not do: a cache holds code to run.
+        compiled = numba.njit(**options)(function)
+    else:
+        _date_by_imports(compiled)
+        # A full disk then costs only the cache.
+        compiled._cache.save_overload = _ignoring_os_errors(compiled._cache.save_overload)
     # Else a kernel is compiled anew for each constant and each width of integer that another kernel passes to it.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda arguments, named: resolve([_widened(kind) for kind in arguments], named)
     return cast(Function, compiled)
+
+
+def _date_by_imports(compiled: Any) -> None:
+    """numba dates a cached kernel by its own file alone, and so misses a change to a kernel that the file imports."""
+    imported = [
+        _stamp(other)
+        for other in compiled.py_func.__globals__.values()
+        if isinstance(other, type(compiled)) and other.__module__ != compiled.__module__
+    ]
+    index = compiled._cache._cache_file
+    index._source_stamp = (index._source_stamp, *dict.fromkeys(imported))
+
+
+def _stamp(compiled: Any) -> Any:
+    if compiled.stats.cache_path is None:
+        return Path(inspect.getfile(compiled.py_func)).stat().st_mtime_ns
+    return compiled._cache._cache_file._source_stamp
+
+
+def _ignoring_os_errors(save: Callable[..., None]) -> Callable[..., None]:
+    def try_to_save(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    return try_to_save
 
 
 def _widened(kind: Any) -> Any:

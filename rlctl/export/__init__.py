@@ -60,9 +60,19 @@ def _model(graph: "Graph", batch: int) -> "ModelProto":
             advice = "; a network may not branch on its values: use torch.where" * ("data-dependent" in cause)
             raise RlctlError(f"torch cannot export this network: {cause}{advice}") from None
     assert converted
-    if not isinstance(size := converted.model.graph.inputs[0].shape[0], int):  # type: ignore[index]
-        converted.rename_axes({size: "batch"})
-    return converted.model_proto
+    model = converted.model_proto
+    _name_batch_axis(model)
+    return model
+
+
+def _name_batch_axis(model: "ModelProto") -> None:
+    """torch gives it a symbol such as `s77`, if its size is free."""
+    graph = model.graph
+    symbol = graph.input[0].type.tensor_type.shape.dim[0].dim_param
+    for value in (*graph.input, *graph.output, *graph.value_info):
+        for axis in value.type.tensor_type.shape.dim:
+            if symbol and axis.dim_param == symbol:
+                axis.dim_param = "batch"
 
 
 def _label(model: "ModelProto", agent: AgentFile, notes: list[str]) -> None:

@@ -7,6 +7,8 @@ import onnx_player
 import onnxruntime
 import own_games
 import pytest
+import scaled_games
+import torch
 import toy_games
 from pipeline import Pipeline
 
@@ -14,6 +16,7 @@ import rlctl
 from rlctl import games
 from rlctl.cli.exporting import export
 from rlctl.errors import RlctlError
+from rlctl.export import write
 from rlctl.games import probing, spaces
 from rlctl.games.actions import Actions
 from rlctl.players.base import MAX_DELAY
@@ -128,3 +131,20 @@ def test_a_search_agent_gives_its_network_and_says_so(capfd):
     expected = find_agent("champion")[0].network.guide(features)
     for ours, theirs in zip(session.run(None, {"features": features}), expected, strict=True):
         assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+@pytest.mark.parametrize("options", [{"kind": "huge at both ends"}, {"dtype": "float64", "origin": 1e9}])
+def test_readings_that_are_hard_to_scale_give_the_agent_s_own_values(options):
+    settings = {f"game__{key}": value for key, value in options.items()}
+    pipeline = Pipeline(scaled_games.name(scaled_games.Sensors), **settings)
+    seen = pipeline.play(4)["observation"]
+    pipeline.scramble()
+    pipeline.policy.train(pipeline.sample())
+    agent = pipeline.policy.agent(0)
+    write(agent, Path("a.onnx"))
+    session = onnxruntime.InferenceSession("a.onnx")
+    (q,) = session.run(["q"], {"observation": seen, "mask": np.ones((len(seen), 2), bool)})
+    own = agent.network(agent.network.scaler(torch.from_numpy(seen))) * agent.network.value_unit
+    assert own.std(0).min() > 0.01
+    np.testing.assert_allclose(q, own, atol=1e-4)
+    assert {port.shape[0] for port in (*session.get_inputs(), *session.get_outputs())} == {"batch"}
