@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 STICKY = "repeat_action_probability"
+USUAL_FRAMES = 108_000
 
 
 def _is_atari(env: Any) -> bool:
@@ -17,6 +18,8 @@ def _is_atari(env: Any) -> bool:
 
 def step_limit(env: Any) -> int | None:
     """ALE counts frames. Where it skips a random number of them, this is for the fewest."""
+    if type(env).__module__ == "ale_py.vector_env":
+        return USUAL_FRAMES  # It does not keep its limit, and this one does not come before its default.
     if not _is_atari(env):
         return None
     skip = env._frameskip

@@ -179,7 +179,8 @@ class Checkup:
         if found is False:
             return
         if games.is_served(one.spec.name):  # Its generators are out of reach, and might be all that is shared.
-            shared = bool(found) and probing.lengths_without_chance(one.spec) is not None
+            without_chance = found and probing.lengths_without_chance(one.spec) is not None
+            shared = without_chance or leaks.is_replaced(one, other, deadline)
         else:
             shared = leaks.share_more_than_chance(one, other, deadline)
         if shared:

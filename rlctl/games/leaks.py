@@ -26,6 +26,10 @@ class Tick(NamedTuple):
     score: tuple[float, ...]
 
 
+def _tick(game: Game) -> Tick:
+    return Tick(tuple(probing.view(game, seat) for seat in probing.acting_seats(game)), tuple(game.score[0].tolist()))
+
+
 def _course(
     game: Game, seed: int, deadline: probing.Deadline, steps: int = STEPS, between: Callable[[], None] | None = None
 ) -> list[Tick]:
@@ -34,8 +38,7 @@ def _course(
     probing.start(game, seed)
     ticks: list[Tick] = []
     while True:
-        views = tuple(probing.view(game, seat) for seat in probing.acting_seats(game))
-        ticks.append(Tick(views, tuple(game.score[0].tolist()) if ticks else ()))  # A reset need not clear the score.
+        ticks.append(_tick(game) if ticks else _tick(game)._replace(score=()))  # A reset need not clear the score.
         if deadline.passed:
             raise OutOfTime
         if probing.is_over(game) or len(ticks) > steps:
@@ -99,6 +102,23 @@ def share_more_than_chance(game: Game, neighbour: Game, deadline: probing.Deadli
     with generators.untouched():
         found = interference(game, neighbour, deadline, generators)
         return bool(found) and not _draws_from_the_neighbours(game, neighbour)
+
+
+def is_replaced(game: Game, neighbour: Game, deadline: probing.Deadline) -> bool:
+    """Whether starting a game in `neighbour` always turns `game` into that game, as a shared generator would not."""
+    replaced = 0
+    for seed in range(0, 4 * ROUNDS, 2):
+        theirs = _course(neighbour, seed + 1, deadline, steps=1)
+        probing.start(neighbour, seed + 1)
+        actions = probing.random_actions(neighbour, np.random.default_rng(seed + 1))  # As in that course.
+        if _tick(probing.start(game, seed)).views == theirs[0].views or (game.mask != neighbour.mask).any():
+            continue
+        probing.start(neighbour, seed + 1)
+        game.step(actions)
+        if _tick(game) != theirs[1]:
+            return False
+        replaced += 1
+    return replaced >= ROUNDS
 
 
 def _interferes(

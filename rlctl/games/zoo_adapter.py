@@ -16,6 +16,7 @@ from rlctl.games.base import Game, GameSpec
 from rlctl.scene import Scene
 
 TICK_SECONDS = 0.1  # Of a simultaneous game that does not say.
+PLAIN = {int, float}
 
 
 class _Zoo(Adapted):
@@ -53,10 +54,15 @@ class _Zoo(Adapted):
 
     def _numbers(self, by_agent: Mapping[Any, Any], what: str) -> list[float]:
         """By seat."""
-        return [float(single(by_agent.get(agent, 0), self.spec.name, what)) for agent in self._agents]
+        values = [by_agent.get(agent, 0) for agent in self._agents]
+        if PLAIN.issuperset(map(type, values)):
+            return values
+        return [float(single(value, self.spec.name, what)) for value in values]
 
     def _flagged(self, flags: Mapping[Any, Any]) -> set[Any]:
         """The agents that have terminated, or been truncated."""
+        if not any(flags.values()):
+            return set()
         return {agent for agent, flag in flags.items() if flag and single(flag, self.spec.name, "flag")}
 
     def _is_cut(self, i: int) -> bool:
@@ -151,8 +157,8 @@ class Turns(_Zoo):
     def _rewards(self, env: Any, mover: int, owed_before: list[float] | None) -> list[float]:
         """Of the last step. Some envs clear `rewards` before the step returns, and pay only through `last()`."""
         rewards = self._numbers(env.rewards, "reward")
-        self._fills_rewards |= any(rewards)
-        if owed_before is None or self._fills_rewards:
+        if owed_before is None or any(rewards):
+            self._fills_rewards = True
             return rewards
         owed_before[mover] = 0
         return [now - before for now, before in zip(self._owed(env), owed_before, strict=True)]

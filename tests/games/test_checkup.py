@@ -71,5 +71,5 @@ def test_the_command_reports_the_speed_and_fails_on_a_problem():
 
 def test_a_slow_game_is_not_taken_for_one_that_hangs(monkeypatch):
     monkeypatch.setattr(checkup, "HANG_SECONDS", 2)
-    monkeypatch.setattr(probing, "PROBE_SECONDS", 0, raising=False)
+    monkeypatch.setattr(probing, "PROBE_SECONDS", 0)
     assert not found(odd_games.name(odd_games.Sluggish), wait=0.26)

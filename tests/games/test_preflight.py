@@ -9,7 +9,6 @@ import pytest
 from odd_games import name
 
 import rlctl
-from rlctl.games import checkup
 from rlctl.launch.training import create_run
 from rlctl.learner.policy import Policy
 
@@ -19,8 +18,7 @@ PATIENT = 120  # Seconds, so that a busy machine cuts no test short.
 @pytest.fixture(autouse=True)
 def _unhurried(monkeypatch):
     for constant in ("checkup.QUICK_SECONDS", "checkup.LEAKS_SECONDS", "preflight.PATIENCE_SECONDS"):
-        if hasattr(checkup, "QUICK_SECONDS"):
-            monkeypatch.setattr(f"rlctl.games.{constant}", PATIENT)
+        monkeypatch.setattr(f"rlctl.games.{constant}", PATIENT)
 
 
 def begin(game, **options):

@@ -17,6 +17,7 @@ from rlctl import games, matches
 from rlctl.config.resolve import resolve
 from rlctl.errors import RlctlError
 from rlctl.games.checkup import Checkup
+from rlctl.launch.training import create_run
 from rlctl.players.random import RandomPlayer
 from rlctl.wire import game_line
 from rlctl.wire import game_pb2 as pb
@@ -31,13 +32,14 @@ class Nim(GameServicer):
     def __init__(self):
         self.told, self.spoil, self.heap = {}, lambda reply: None, lambda seed: 9 + seed % 8
         self.steps, self.drop_at, self.options = 0, (), None
+        self.boards = lambda: ({}, {})
 
     def Describe(self, options, context):
         self.options = dict(options.values)
         return pb.Description(**{"version": 1, "seats": 2, "action_sizes": [3], "observation_shape": [1], **self.told})
 
     def Play(self, requests, context):
-        heaps, movers = {}, {}
+        heaps, movers = self.boards()
         for request in requests:
             reply, instances = pb.Reply(), [*request.reset.instances, *request.step.instances]
             self.steps += request.HasField("step")
@@ -194,3 +196,14 @@ def test_the_example_server_trains_and_the_run_survives_its_restart(training):
         assert service(after, "actor")["pid"] == service(before, "actor")["pid"]
         run.process.terminate()
         assert json.loads(run.finish()[0])["score"] > 0.5
+
+
+def test_a_server_whose_streams_share_their_games_is_refused_before_training(nim, monkeypatch):
+    for constant in ("checkup.LEAKS_SECONDS", "preflight.PATIENCE_SECONDS"):
+        monkeypatch.setattr(f"rlctl.games.{constant}", 120)
+    monkeypatch.setattr("rlctl.games.seats.STEPS", 100)
+    assert create_run(nim.table["name"], {}, "sound", None).plan().spec.masked
+    shared = ({}, {})
+    nim.boards = lambda: shared
+    with pytest.raises(RlctlError, match="playing one instance changes another"):
+        create_run(nim.table["name"], {}, "shared", None)

@@ -50,7 +50,7 @@ def test_a_mask_method_is_read_in_turns_and_in_the_copies_of_a_search():
     ],
 )
 def test_a_games_own_time_limit_is_kept(game, options, monkeypatch):
-    monkeypatch.setattr(probing, "LIMIT_SECONDS", 120, raising=False)
+    monkeypatch.setattr(probing, "LIMIT_SECONDS", 120)
     assert scores(game, 1, **options) == {10_050}
 
 
