@@ -26,3 +26,19 @@ def test_few_snapshots_are_loaded_none_is_swapped_in_mid_game_and_results_are_re
     assert 160 < against_script < 240
     assert len(reported) > 20
     assert all(record.points == record.games > 0 for record in reported)
+
+
+def test_a_policy_that_wins_little_often_and_loses_much_seldom_is_reported_as_losing():
+    pipeline = Pipeline("duel", actor__games=4, league__opponents=[])
+    agent, reported = pipeline.policy.agent(0).to_bytes(), []
+
+    def draw(results):
+        reported.extend(results)
+        return pb.Snapshot(name="old", agent=agent)
+
+    opponents = Opponents(pipeline.plan, [None], draw, np.random.default_rng(0))
+    for _ in range(10):
+        opponents.assign(np.arange(4))
+        opponents.settle(np.arange(4), np.array([-9.0, 1, 1, 1]))
+    share = sum(record.points for record in reported) / sum(record.games for record in reported)
+    assert 0.25 < share < 0.4

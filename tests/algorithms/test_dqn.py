@@ -110,3 +110,14 @@ def test_a_loss_that_becomes_nan_is_named_and_never_published():
     with pytest.raises(RlctlError, match="NaN"):
         pipeline.policy.train(batch)
     assert np.isfinite(pipeline.policy.weights).all()
+
+
+def test_ddqn_differs_from_dqn_also_when_the_target_is_refreshed_once_a_message():
+    def errors(algo):
+        pipeline = Pipeline("MountainCar-v0", algo=algo, algo__target_refresh=10, learner__burst=10)
+        pipeline.play(10)
+        batch = pipeline.sample()
+        pipeline.policy.train(batch)
+        return pipeline.policy.train(batch).reshape(10, -1)
+
+    assert not np.allclose(errors("dqn")[-1], errors("ddqn")[-1], rtol=1e-3)
