@@ -104,7 +104,7 @@ class _Spread(Game):
         self._carry_out()
 
     def _carry_out(self) -> None:
-        busy = self._orders["kind"].any(axis=1).nonzero()[0].tolist()
+        busy = np.flatnonzero(self._orders["kind"].any(axis=1)).tolist()
         try:
             for worker in busy:
                 self._connections[worker].send_bytes(self._orders[worker].tobytes())
@@ -168,7 +168,7 @@ def _fork_workers() -> None:
     plan = Plan.parse(job["plan"])
     unused = [Connection(descriptor) for descriptor in job["sockets"]]
     gc.freeze()  # Or the first collection in each worker would copy every page that it shares.
-    while sys.stdin not in (ready := wait([sys.stdin, *unused])):
+    while sys.stdin.fileno() not in (ready := wait([sys.stdin.fileno(), *unused])):
         for connection in [each for each in unused if each in ready]:
             unused.remove(connection)
             if _has_order(connection) and not os.fork():

@@ -143,7 +143,8 @@ class Exchange:
         if now >= self._admission_due:
             self._admission_due = now + ADMISSION_SECONDS
             for policy in self.policies:
-                policy.scheduler.admit(policy.table.inserted, now)
+                episodes = policy.weights[0].episodes if policy.weights else 0
+                policy.scheduler.admit(policy.table.inserted, episodes, now)
         for index, policy in enumerate(self.policies):
             policy.limiter.adapt(now - self._served_at, self._learner_idle, policy.scheduler.admitted)
             self._grant_credits(index, policy)

@@ -5,12 +5,20 @@ openings, and the rest of each game comes long after the policy that began it. S
 and the actors that have played longest get credit first. The others stand by until the learner needs them.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-STEPS_PER_EXTRA_GAME = int(os.environ.get("K", 400))
+EPISODES_PER_EXTRA_GAME = 4  # A game then lasts for about a quarter of the run so far, at most.
+# However short the games, their windows must complete. However long, they must not keep other actors out for ever.
+FEWEST_STEPS_PER_EXTRA_GAME = 100
+MOST_STEPS_PER_EXTRA_GAME = 1600
 SILENCE_SECONDS = 2.0  # An actor that has been silent this long, and longer than its unrolls take, counts as gone.
+
+
+def extra_games(steps: int, episodes: int) -> int:
+    """How many games a policy with this much experience may have in progress, beyond one actor's batch."""
+    by_episodes = min(episodes // EPISODES_PER_EXTRA_GAME, steps // FEWEST_STEPS_PER_EXTRA_GAME)
+    return max(by_episodes, steps // MOST_STEPS_PER_EXTRA_GAME)
 
 
 @dataclass
@@ -26,8 +34,6 @@ class _Actor:
 
 
 class Scheduler:
-    """The limit starts at one actor's `games`, and grows with the run, so that a game spans a bounded share of it."""
-
     def __init__(self, games: int) -> None:
         self._games = games
         self._actors: dict[bytes, _Actor] = {}  # In the order in which they first asked.
@@ -57,9 +63,9 @@ class Scheduler:
         self._shares.pop(peer, None)
         self._playing.discard(peer)
 
-    def admit(self, steps: int, now: float) -> None:
-        """Share out the games that a policy with that many `steps` may have in progress."""
-        limit = self._games + steps // STEPS_PER_EXTRA_GAME
+    def admit(self, steps: int, episodes: int, now: float) -> None:
+        """Share out the games that a policy with this much experience may have in progress."""
+        limit = self._games + extra_games(steps, episodes)
         self._playing = {peer for peer in self._playing if self._actors[peer].is_present(now)}
         admitted, needed = {}, 0
         for peer, actor in self._actors.items():

@@ -91,7 +91,9 @@ class Recorder:
         instances = ended[rows]
         slots = instances * game.spec.seats + seats
         self._discount[slots[game.terminated[instances]]] = 0
-        view = View(slots, *(array[instances, seats] for array in (game.observation, game.mask, game.acting)))
+        view = View(
+            slots, game.observation[instances, seats], game.mask[instances, seats], game.acting[instances, seats]
+        )
         last = {"observation": view.observation, "mask": view.mask}
         last["outcome"] = np.sign(game.score[instances, seats] - game.score[instances, seats - 1])
         if self._player:

@@ -1,5 +1,6 @@
 """How long one instance of a game takes, and the batch sizes that follow from it."""
 
+import resource
 import statistics
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ EFFICIENT_TICK_SECONDS = 0.004  # Beside a tick this long, choosing its actions 
 LONGEST_TICK_SECONDS = 1.0
 SHORTEST_WAIT_SECONDS = 0.001
 WAITING_RATIO = 4
+THIS_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)  # macOS counts by process alone.
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,8 @@ class Speed:
     make_seconds: float = 0
     reset_seconds: float = 0
     step_seconds: float = 0
-    step_cpu_seconds: float = 0
     serial: bool = False  # As `Game.serial`.
-
-    @property
-    def waits(self) -> bool:
-        """Whether its steps mostly wait for something else, so that many processes could play it on one core."""
-        return self.serial and self.step_seconds > max(SHORTEST_WAIT_SECONDS, WAITING_RATIO * self.step_cpu_seconds)
+    waits: bool = False  # Its steps mostly wait for something else, so many processes could play it on one core.
 
     def most_games(self, games: int, hang_seconds: float) -> int:
         """How many of `games` one process can make, reset and step without seeming to hang."""
@@ -64,7 +61,9 @@ def measure(make_game: Callable[[int], Game]) -> Speed:
         started = time.perf_counter()
         game = make_game(1)
     make_seconds = time.perf_counter() - started
-    resets, steps, steps_cpu = [], list[float](), []
+    resets: list[float] = []
+    steps: list[float] = []
+    waited: list[bool] = []
     with closing(game):
         while len(steps) < FEWEST_STEPS or (len(steps) < MOST_STEPS and sum(steps) < MEASURING_SECONDS):
             # The first reset may compile or load what later ones do not, so there are at least two.
@@ -72,12 +71,27 @@ def measure(make_game: Callable[[int], Game]) -> Speed:
                 started = time.perf_counter()
                 game.reset(np.zeros(1, np.int64), np.array([len(resets) << 33], np.uint64))
                 resets.append(time.perf_counter() - started)
-            actions = first_legal_actions(game)
-            started, cpu_started = time.perf_counter(), time.thread_time()
-            game.step(actions)
-            steps.append(time.perf_counter() - started)
-            steps_cpu.append(time.thread_time() - cpu_started)
-    return Speed(make_seconds, *map(statistics.median_low, (resets, steps, steps_cpu)), game.serial)
+            seconds, step_waited = _time_step(game)
+            steps.append(seconds)
+            waited.append(step_waited)
+    median = statistics.median_low
+    return Speed(make_seconds, median(resets), median(steps), game.serial, waits=game.serial and median(waited))
+
+
+def _time_step(game: Game) -> tuple[float, bool]:
+    """The seconds of one step, and whether it spent them waiting.
+
+    On a busy machine a step that computes also outlasts its CPU time, but it never gives up its core by itself.
+    """
+    actions = first_legal_actions(game)
+    yields_before = resource.getrusage(THIS_THREAD).ru_nvcsw
+    cpu_started = time.thread_time()
+    started = time.perf_counter()
+    game.step(actions)
+    seconds = time.perf_counter() - started
+    cpu_seconds = time.thread_time() - cpu_started
+    yielded = resource.getrusage(THIS_THREAD).ru_nvcsw > yields_before
+    return seconds, yielded and seconds > max(SHORTEST_WAIT_SECONDS, WAITING_RATIO * cpu_seconds)
 
 
 def first_legal_actions(game: Game) -> Indices:

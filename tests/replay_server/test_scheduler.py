@@ -3,24 +3,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlctl.replay_server.limiter import Limiter
-from rlctl.replay_server.scheduler import SILENCE_SECONDS, STEPS_PER_EXTRA_GAME, Scheduler
+from rlctl.replay_server.scheduler import SILENCE_SECONDS, Scheduler, extra_games
 
 
 def crowd(actors, fewest, games=32, steps=0):
     scheduler = Scheduler(games)
     for number in range(actors):
         scheduler.ask(number, fewest, games, played=False, now=0)
-    scheduler.admit(steps, now=0)
+    scheduler.admit(steps, episodes=0, now=0)
     return scheduler
 
 
 @given(st.integers(1, 200), st.integers(1, 32), st.integers(0, 10**6))
 def test_games_in_progress_stay_within_the_limit_and_no_actor_that_fits_is_left_out(actors, fewest, steps):
-    limit = 32 + steps // STEPS_PER_EXTRA_GAME
+    limit = 32 + extra_games(steps, episodes=0)
     shares = dict(crowd(actors, fewest, steps=steps).grant(actors, now=0))
     assert list(shares) == list(range(min(actors, limit // fewest)))
     assert sum(shares.values()) <= limit
     assert all(fewest <= games <= 32 for games in shares.values())
+
+
+@pytest.mark.parametrize(("length", "extra"), [(1, 1600), (100, 400), (10_000, 100)])
+def test_the_shorter_its_games_the_more_of_them_a_run_may_have_in_progress(length, extra):
+    assert extra_games(160_000, episodes=160_000 // length) == extra
 
 
 def test_a_lone_actor_plays_its_whole_batch_and_actors_of_a_slow_game_share_it():
@@ -42,7 +47,7 @@ def test_an_actor_that_falls_silent_makes_way_and_one_with_long_unrolls_does_not
     assert list(scheduler.grant(2, now=10)) == [(0, 32)]
     for now, granted in ((20, []), (41 + SILENCE_SECONDS, [(1, 32)])):
         scheduler.ask(1, 32, 32, played=False, now=now)
-        scheduler.admit(0, now)
+        scheduler.admit(0, 0, now)
         assert list(scheduler.grant(2, now)) == granted
     assert scheduler.promised == 1
 
