@@ -1,4 +1,4 @@
-"""Games that start processes and never end them, or that print without pause."""
+"""Games that misbehave in a run's services: they leave processes behind, print without pause, or give NaN."""
 
 import itertools
 import os
@@ -8,6 +8,10 @@ import time
 from pathlib import Path
 
 import gymnasium as gym
+
+
+def in_service():
+    return "rlctl.launch.child" in sys.modules
 
 
 class Coin(gym.Env):
@@ -31,14 +35,20 @@ class WithSimulators(Coin):
             return
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         ways = ({}, {"start_new_session": True}, {"env": {"PATH": os.environ["PATH"]}})
-        in_service = "rlctl.launch.child" in sys.modules
-        pids = [subprocess.Popen(["sleep", "150"], **quiet, **way).pid for way in (ways if in_service else ways[:2])]
-        if in_service:
+        pids = [subprocess.Popen(["sleep", "150"], **quiet, **way).pid for way in (ways if in_service() else ways[:2])]
+        if in_service():
             if not (fork := os.fork()):
                 time.sleep(150)
                 os._exit(0)
             pids.append(fork)
         listing.write_text(" ".join(map(str, pids)))
+
+
+class LaterFaulty(Coin):
+    """Passes the check before training."""
+
+    def step(self, action):
+        return (self.side, float("nan"), True, False, {}) if in_service() else super().step(action)
 
 
 class Chatty(Coin):
@@ -51,7 +61,7 @@ class Chatty(Coin):
         self.folder = folder
 
     def step(self, action):
-        if "rlctl.launch.child" in sys.modules:
+        if in_service():
             Chatty.last = next(Chatty.lines)
             print(os.getpid(), Chatty.last, "." * 4000)
         return super().step(action)

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from rlctl.algorithms.network import Network
 from rlctl.config.schema import LearnerSettings
-from rlctl.devices import choose_device as choose_device
 
 Batch = Mapping[str, Tensor]
 

@@ -91,7 +91,9 @@ def serve(
     with ExitStack() as stack:
         stack.enter_context(strays.ended_on_exit())
         if role != Role.actor and folder and Path(folder).exists():
-            stack.enter_context(FolderWatch(Path(folder)).explaining_errors())
+            watch = FolderWatch(Path(folder))
+            watch.hush_threads()
+            stack.enter_context(watch.explaining_errors())
         if role == Role.learner:
             stack.enter_context(shown_from_a_thread(target, extra["stop"]))
         service.serve(target, interrupt, metrics=metrics, **extra)

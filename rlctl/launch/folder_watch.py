@@ -1,5 +1,6 @@
 """Noticing that a live run's folder has been moved or deleted."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,12 +15,15 @@ class FolderWatch:
         self._identity = self._identify()
 
     def check(self) -> None:
-        """Another folder that has taken its name does not count: the run must not write into that."""
-        if self._identify() != self._identity or not self._run.manifest.exists():
+        if self._is_lost():
             raise RlctlError(
                 f"{self._run.path} was moved or deleted while its run was live, so the run has stopped; "
                 "if it was moved, `rlctl resume` with its new path continues from the last checkpoint"
             ) from None
+
+    def _is_lost(self) -> bool:
+        """Also if another folder has taken its name: the run must not write into that."""
+        return self._identify() != self._identity or not self._run.manifest.exists()
 
     def _identify(self) -> int | None:
         try:
@@ -35,3 +39,8 @@ class FolderWatch:
         except Exception:
             self.check()
             raise
+
+    def hush_threads(self) -> None:
+        """For the rest of this process. TensorBoard writes from a thread, which would print its own traceback."""
+        report = threading.excepthook
+        threading.excepthook = lambda failure: self._is_lost() or report(failure)

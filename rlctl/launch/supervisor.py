@@ -191,7 +191,7 @@ class Supervisor:
             self._fail(f"{what}, and keeps failing. Its last words:\n{words}")
         else:
             raised = code == 1 and "Traceback" in words and words.rpartition("\n")[2]
-            if raised not in self._raised:
+            if raised not in self._raised and not (self._asked_to_stop and code == child.TOLD_TO_STOP):
                 self.tell(note=f"{what}; restarting it (log: {service.log.path})")
             if raised and len(self._raised) < MOST_TRACEBACKS:
                 self._raised.setdefault(raised, words[words.index("Traceback") :])

@@ -4,6 +4,7 @@ import signal
 from contextlib import suppress
 
 import pytest
+import unruly_games
 from harness import all_gone, refusal, rlctl, rlctl_json, service, sets, until
 from toy_games import Faulty, name
 
@@ -73,9 +74,8 @@ def test_a_crash_loop_ends_the_run_with_one_traceback():
     assert "toy_games.py" in done.stderr.partition("Traceback")[2]
 
 
-def test_nan_from_a_game_ends_the_run_with_its_cause(tmp_path):
-    """With a marker, the fault spares the check before training, and comes in a service."""
-    done = rlctl("train", name(Faulty), *sets(game__fault="poison", game__marker=tmp_path / "marker"))
+def test_nan_from_a_game_ends_the_run_with_its_cause():
+    done = rlctl("train", f"{unruly_games.__file__}:LaterFaulty")
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].endswith("Faulty gave NaN or infinity in its reward")
 

@@ -126,7 +126,7 @@ def test_a_run_whose_folder_is_moved_stops_with_one_line_and_resumes_there(train
 
 
 def test_a_learner_started_by_hand_says_in_one_line_that_its_folder_was_deleted(background):
-    often = sets(learner__checkpoint_seconds=0.2)
+    often = sets(learner__checkpoint_seconds=3)  # TensorBoard's thread writes each second, and so fails first.
     learner = background("serve", "learner", "--run", "run", "--game", "snake", *often, run=Path("run"))
     learner.status_when(lambda status: status["services"])
     shutil.rmtree(Path("run").rename("deleted"))
