@@ -85,6 +85,7 @@ class Scaler(nn.Module):
         linear = sigmas.clamp(-LINEAR_SIGMAS, LINEAR_SIGMAS)
         return linear.lerp_(sigmas, buffers["tail_slope"]).clamp_(-CLIP_SIGMAS, CLIP_SIGMAS)
 
+    @torch.inference_mode()  # Its operations are small, and this makes each cheaper.
     def observe(self, observation: Tensor) -> None:
         """Each call counts the same, so the statistics settle as training goes on. It reads no tensor's value."""
         if not self.enabled:
