@@ -42,7 +42,8 @@ def on_device(plan: "Plan", name: str | None) -> "Plan":
     """The plan with its learner on that device. A search that ran on a card follows it to `cpu` or `auto`."""
     if name is None:
         return plan
-    config = plan.config.model_dump() | {"device": name}
+    config = plan.config.model_dump()
+    config["device"] = name
     if config["actor"]["device"] != "cpu" and not name.startswith("cuda"):
         config["actor"]["device"] = name
     return replace(plan, config=plan.config.parse(config))

@@ -38,13 +38,14 @@ def sweep(
 ) -> None:
     """Train every variant of a grid of settings on several seeds. The same command resumes."""
     from rlctl.config.layers import parse_grid
+    from rlctl.launch import strays
     from rlctl.launch.sweep import Sweep
     from rlctl.launch.training import make_stop
 
     flags = {"algo": algo, "preset": preset, "actors": actors, "device": device, "latency_ms": latency_ms}
     settings = options.settings(sets) | {key: value for key, value in flags.items() if value is not None}
     stop, numbers = make_stop(minutes, steps, until_score, time.time()), range(first_seed, first_seed + seeds)
-    with options.stdout_reserved():
+    with options.stdout_reserved(), strays.ended_on_exit():
         runs = Sweep(game, numbers, parse_grid(grid or []), settings, stop, out, from_, jobs)
         result = runs.run(lambda text: print(text, file=sys.stderr, flush=True))
     lines = [_line(group, until_score) for group in result["groups"]]

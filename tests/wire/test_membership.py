@@ -1,4 +1,4 @@
-"""An actor on another machine, with its patience shortened from a minute to half a second."""
+"""An actor on another machine, with its patience shortened from a minute to a fifth of a second."""
 
 import json
 import os
@@ -10,8 +10,8 @@ import time
 from harness import rlctl, sets, until
 from namespaces import two_machines
 
-IMPATIENT = "import rlctl.cli, rlctl.wire.membership as m; m.PATIENCE_SECONDS = 0.5; rlctl.cli.main()"
-CUT_SECONDS = 12  # Over a heartbeat's 5 s, and then the 5 s for which that actor would bear a closed port.
+IMPATIENT = "import rlctl.cli, rlctl.wire.membership as m; m.PATIENCE_SECONDS = 0.2; rlctl.cli.main()"
+CUT_SECONDS = 9  # Over a heartbeat's 5 s, and then the 2 s for which that actor would bear a closed port.
 
 
 def test_an_actor_outlasts_a_cut_and_leaves_once_its_learner_is_gone(background, tmp_path):
