@@ -52,7 +52,7 @@ SPEC = {
     "action_space?": ({"kind": str, "sizes?": [int], "shape?": [int], "dtype?": _dtype, "starts?": [_integer]}, None),
 }
 MANIFEST = {"config": {"game": NAMED, "algo": NAMED}, "spec": SPEC, "code?": {str: {str: str}}}
-RESULT = {
+RESULT_KEYS = {
     "run?": str,
     "agent?": str,
     "steps?": int,
@@ -76,3 +76,10 @@ AGENT = {
 }
 CHECKPOINT = {"policies": {str: {"steps": int, "updates": int, "episodes?": int}}, "seconds": float, "starts?": int}
 REPLAY_SNAPSHOT = {"inserted": [int], "capacity": int}
+
+
+def result(value: Any, place: str) -> None:
+    """A score comes with its interval and its number of games."""
+    check(value, RESULT_KEYS, place)
+    if value.get("score") is not None:
+        check(value, {"ci95": float, "games": int}, place)

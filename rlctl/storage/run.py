@@ -85,7 +85,7 @@ class RunFolder:
 
     def stored_result(self) -> dict[str, Any]:
         """Empty unless the run has ended in order."""
-        return read_json(self.result, contents.RESULT) if self.result.exists() else {}
+        return read_json(self.result, contents.result) if self.result.exists() else {}
 
     def lock(self, role: str, patience: float = 2.0) -> IO[Any]:
         """Held until the file is closed or the process ends. `patience` lets a process that was just killed go."""

@@ -13,6 +13,7 @@ from rlctl import RlctlError
 from rlctl.launch.status import run_status
 from rlctl.learner import checkpoint
 from rlctl.learner.policy import Policy
+from rlctl.report.runs import read_runs
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.files import Format
 from rlctl.storage.run import AGENT, CHECKPOINT, REPLAY_SNAPSHOT, RunFolder
@@ -130,3 +131,10 @@ def test_a_checkpoint_s_data_of_any_wrong_shape_is_refused_in_one_line(run, pipe
 def test_a_replay_snapshot_s_data_of_any_wrong_shape_is_refused_in_one_line(run):
     write = partial(REPLAY_SNAPSHOT.write, run.replay_snapshot, {})
     assert count_refusals({"inserted": [5], "capacity": 100}, write, partial(run_status, run.path, None)) > 15
+
+
+def test_a_result_of_the_wrong_shape_is_refused_by_a_report(run):
+    for result, fault in ([], "should be a table"), ({"score": 1, "games": 2}, "ci95 is missing"):
+        run.result.write_text(json.dumps(result))
+        with pytest.raises(RlctlError, match=rf"result\.json is damaged: .*{fault}"):
+            read_runs([run.path])
