@@ -20,6 +20,7 @@ from .scoring import Scoring
 from .session import Overtaken
 
 LEADERS = 4  # A new snapshot meets two of the highest rated.
+NOISY_MATCH_SECONDS = 1.5  # Where returns have sizes, a match goes on for this long, since their means are noisy.
 
 
 class League:
@@ -140,7 +141,7 @@ class League:
             results = rounds.play(play_round, games, started + rounds.allowance, fewest=1)
             assert results
             if self._ledger.returns_have_sizes():
-                deadline = started + self._scoring.doubt_seconds
+                deadline = started + NOISY_MATCH_SECONDS
                 while len(results) < MAX_GAMES_FACTOR * games and rounds.fit(games, deadline - time.monotonic()):
                     results += rounds.play_one(play_round, games)
         finally:

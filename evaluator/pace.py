@@ -1,6 +1,5 @@
 """Predicting how long a round of games will take, from the rounds before it."""
 
-import math
 
 import numpy as np
 
@@ -9,7 +8,7 @@ class Pace:
     """A round is measured in *batches*: groups of games that are played side by side, in the time of one.
 
     A tick's time may grow in proportion to the batches, or hardly at all, as in a vectorized game. So it is
-    interpolated between the sizes that have been measured, and taken to be proportional beyond them.
+    interpolated between the sizes that have been measured, and taken to be proportional outside them.
     """
 
     def __init__(self) -> None:
@@ -27,14 +26,11 @@ class Pace:
         self._tick_seconds[batches] = measured
 
     def seconds(self, batches: int) -> float:
-        """Before any measurement, one batch is taken to be quick and more to be endless."""
-        if not self._tick_seconds:
-            return 0 if batches <= 1 else math.inf
         return self._ticks * self.tick_seconds(batches)
 
     def tick_seconds(self, batches: int) -> float:
         sizes = sorted(self._tick_seconds)
-        interpolated = np.interp(batches, sizes, [self._tick_seconds[size] for size in sizes])
+        interpolated = np.interp(batches, [0, *sizes], [0, *map(self._tick_seconds.__getitem__, sizes)])
         return float(interpolated * max(batches / sizes[-1], 1))
 
     @property

@@ -19,6 +19,7 @@ PAIR = 2  # Rounds have an even size, so that a player has each seat equally oft
 TRAINING_SECONDS = 20.0
 FINISHING_SECONDS = 5.0
 LONGEST_TICK_SECONDS = 2.0  # The end of training is noticed only between ticks.
+QUICK_TICK_SECONDS = 0.01  # A game whose whole round ticks this fast needs no small round to be timed by.
 CROWDING = 3  # Games that are played side by side and take this many times as long are competing for the cores.
 
 OnTick = Callable[[Arena], None]
@@ -141,6 +142,9 @@ class Rounds:
 
     def _most(self, games: int, seconds: float) -> int:
         """The largest round, of up to `games`, that is likely to end in time."""
+        if not self._pace.measured:
+            quick = games * self._session.step_seconds <= QUICK_TICK_SECONDS
+            return games if quick else min(games, self._batch)
         batches = bisect.bisect_right(range(1, self._batches(games) + 1), seconds, key=self._pace.seconds)
         while batches > 1 and self._pace.tick_seconds(batches) > LONGEST_TICK_SECONDS:
             batches //= 2

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rlctl.storage.files import read_json
-
 if TYPE_CHECKING:
     from rlctl.config.schema import Stop
     from rlctl.storage.run import RunFolder
@@ -16,7 +14,7 @@ NO_REWARD_YET = f"no reward has come yet, so there is nothing to learn from; {RE
 
 def result_of(run: "RunFolder", stop: "Stop") -> dict[str, Any] | None:
     """The result of the command with that `stop`. Until it has one, the folder keeps an earlier command's."""
-    result: dict[str, Any] = read_json(run.result) if run.result.exists() else {}
+    result = run.stored_result() or {}
     return result if result.get("started") == stop.started else None
 
 

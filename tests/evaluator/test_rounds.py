@@ -44,6 +44,12 @@ def test_a_game_that_waits_is_played_in_one_round(monkeypatch):
     assert Machine(monkeypatch, games_at_once=100, cores=100).score() == ([100] * 100, pytest.approx(1))
 
 
+def test_a_quick_game_is_played_in_one_round_from_the_start(monkeypatch):
+    machine = Machine(monkeypatch, games_at_once=1, cores=1)
+    machine.step_seconds = 1e-5
+    assert machine.score()[0] == [100] * 100
+
+
 def test_a_game_that_only_seems_to_wait_gets_smaller_rounds(monkeypatch):
     machine = Machine(monkeypatch, games_at_once=100, cores=2)
     games, seconds = machine.score()
