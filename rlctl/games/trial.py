@@ -83,8 +83,9 @@ class Trial:
 
     def course(self, seeds: Sequence[int], most_ticks: int, seconds: float = np.inf) -> list[int]:
         """A checksum of each tick of instance 0's game, whose actions depend on nothing but their masks."""
-        game, sums, deadline = self.game, list[int](), time.monotonic() + seconds
+        game, sums = self.game, list[int]()
         self.start(np.arange(game.count), seeds, range(game.count))
+        deadline = time.monotonic() + seconds
         while True:
             shown = game.acting[0].any(axis=1)
             parts = (game.observation[0, shown], game.mask[0, shown], game.score[0], self.over[0])
