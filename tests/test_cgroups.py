@@ -48,6 +48,7 @@ def test_the_tightest_limit_of_a_group_and_those_above_it_holds(
 IN_A_CONTAINER = """
 import json, os, sys
 os.sched_getaffinity, os.cpu_count = lambda pid: range(64), lambda: 64  # The host is large.
+os.environ.pop("OMP_NUM_THREADS", None)
 import rlctl, rlctl.cli
 sys.argv = ["rlctl", "--help"]
 try:
