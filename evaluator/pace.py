@@ -1,6 +1,5 @@
 """Predicting how long a round of games will take, from the rounds before it."""
 
-
 import numpy as np
 
 

@@ -14,7 +14,7 @@ NO_REWARD_YET = f"no reward has come yet, so there is nothing to learn from; {RE
 
 def result_of(run: "RunFolder", stop: "Stop") -> dict[str, Any] | None:
     """The result of the command with that `stop`. Until it has one, the folder keeps an earlier command's."""
-    result = run.stored_result() or {}
+    result = run.stored_result()
     return result if result.get("started") == stop.started else None
 
 
