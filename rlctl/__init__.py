@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from rlctl.games.base import Game, GameSpec, Head
     from rlctl.launch.training import resume, train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Game", "GameSpec", "Head", "RlctlError", "load", "make_env", "resume", "train"]
 
 _HOMES = {"load": "rlctl.agent", "resume": "rlctl.launch.training", "train": "rlctl.launch.training"}
