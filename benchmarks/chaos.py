@@ -33,8 +33,9 @@ from rlctl.league.people import FILE_NAME
 from rlctl.storage.agent import AgentFile
 from rlctl.storage.run import CHECKPOINT, REPLAY_SNAPSHOT, RunFolder
 from rlctl.wire import gateway_pb2 as pb
-from rlctl.wire.client import CHANNEL_OPTIONS
+from rlctl.wire.client import CHANNEL_OPTIONS, LearnerClient
 from rlctl.wire.gateway_pb2_grpc import GatewayStub
+from rlctl.wire.registry import Target
 
 ROLES = ("learner", "replay", "actor", "evaluator", "gateway")
 LONGEST_PAUSE = 6.0  # Half of the stops end within this long, and the rest never do.
@@ -137,14 +138,14 @@ class Visitors:
         self._thread.join()
 
 
-def _services(launcher: psutil.Process, visitors: Visitors) -> dict[str, psutil.Process]:
-    """Those that are up and not stopped. A supervised service is known by its log."""
+def _services(run: RunFolder, visitors: Visitors) -> dict[str, psutil.Process]:
+    """Those that are up and not stopped. The learner lists them, so while it is away only the gateway is known."""
     found = {}
-    for process in launcher.children(recursive=True):
-        with suppress(psutil.Error):
-            logs = [Path(file.path) for file in process.open_files() if file.fd == 1]
-            if logs and logs[0].parent.name == "logs" and process.status() != psutil.STATUS_STOPPED:
-                found[logs[0].stem.partition("-")[0]] = process
+    with suppress(RlctlError), closing(LearnerClient(Target(folder=str(run.path)))) as learner:
+        for member in learner.call("GetStatus", timeout=1).services:
+            with suppress(psutil.Error):
+                if (process := psutil.Process(member.pid)).status() != psutil.STATUS_STOPPED:
+                    found[member.role] = process
     with suppress(psutil.Error):
         found["gateway"] = psutil.Process(visitors.gateway.pid)
     return found
@@ -197,7 +198,7 @@ def _torment(
     faults: int,
     rng: random.Random,
 ) -> Auditor:
-    launcher, auditor = psutil.Process(training.pid), Auditor(run, outcome)
+    auditor = Auditor(run, outcome)
     while training.poll() is None and not outcome.recorded[FILE_NAME]:
         time.sleep(0.5)
         auditor.audit()
@@ -205,7 +206,7 @@ def _torment(
     roles = [role for _ in range(faults) for role in rng.sample(ROLES, len(ROLES))]
     due = sorted(zip((rng.uniform(0, 0.98 * seconds) for _ in range(faults)), roles, strict=False))
     while training.poll() is None:
-        now, up = time.monotonic() - started, _services(launcher, visitors)
+        now, up = time.monotonic() - started, _services(run, visitors)
         whole = len(up) == len(ROLES)
         with suppress(psutil.Error):
             if due and now > due[0][0] and (role := due[0][1]) in up:

@@ -59,7 +59,7 @@ class Scheduler:
         self._playing.discard(peer)
 
     def forget(self, peer: bytes) -> None:
-        del self._actors[peer]
+        self._actors.pop(peer, None)  # One whose every unroll was refused has never asked.
         self._shares.pop(peer, None)
         self._playing.discard(peer)
 
