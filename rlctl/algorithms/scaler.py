@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from rlctl.algorithms.sketch import SKETCH_SIZE, count_distinct, summarize
+from rlctl.algorithms.sketch import SKETCH_SIZE, Summary, count_distinct, summarize
 from rlctl.config.schema import NetworkSettings
 from rlctl.games import grid
 from rlctl.games.base import GameSpec
@@ -13,11 +13,10 @@ from rlctl.games.base import GameSpec
 FLOAT32 = torch.finfo(torch.float32)
 
 # In standard deviations. A value keeps its size up to the first. Beyond that it is compressed, so that the most extreme
-# one ever seen lands on the second, and cannot drown the other inputs. Nothing passes the third.
-LINEAR_SIGMAS, EXTREME_SIGMAS, CLIP_SIGMAS = 4.0, 7.0, 10.0
-# In gaps from the median to its nearer quartile. An outlier lies beyond the first, or beyond the second if the first
-# would leave out most of a batch, such as an image's background.
-FENCE_GAPS, WIDE_FENCE_GAPS = 12, 256
+# one ever seen lands on the second, and cannot drown the other inputs. Nothing passes the third. Compressing from
+# 4 on slows learning in CartPole.
+LINEAR_SIGMAS, EXTREME_SIGMAS, CLIP_SIGMAS = 10.0, 13.0, 16.0
+MAX_INLIER_GAPS = 256  # From the median, in gaps to its nearer quartile. A byte is never further.
 MAX_INFLUENCE_SIGMAS = 100  # So one unusual batch cannot undo settled statistics.
 MAX_OBSERVED_VALUES, MIN_OBSERVED_ROWS, MAX_OBSERVED_ROWS = 2**17, 4, 1024
 
@@ -104,10 +103,10 @@ class Scaler(nn.Module):
         count, mean, sigma = self._statistics(part)
 
         # While it had seen few distinct values, it may have taken an outlier for a usual one. If so, it starts afresh.
-        misled = (mean - summary.median).abs() + sigma > WIDE_FENCE_GAPS * summary.gap
+        misled = (mean - summary.median).abs() + sigma > MAX_INLIER_GAPS * summary.gap
         count = count * ~(misled & (known < SKETCH_SIZE) & (known < summary.distinct))
 
-        usual = _inliers(values, summary.median, summary.gap)
+        usual = _inliers(values, summary)
         reach = (MAX_INFLUENCE_SIGMAS * sigma).masked_fill_(sigma * count == 0, torch.inf)
         weight, batch_mean, batch_variance = _moments(values.clamp(mean - reach, mean + reach), usual)
         count = count + weight
@@ -132,11 +131,11 @@ class Scaler(nn.Module):
         return part.view(self.count), part.view(self.mean) - part.view(self.offset) * sigma, sigma
 
 
-def _inliers(values: Tensor, median: Tensor, gap: Tensor) -> Tensor:
-    """1 for each value within its feature's fences, and 0 for an outlier."""
-    distance = (values - median).abs_()
-    minority = (distance <= FENCE_GAPS * gap).sum((0, 1)) * 2 < values.shape[0] * values.shape[1]
-    return distance.le_(torch.where(minority, WIDE_FENCE_GAPS * gap, FENCE_GAPS * gap))
+def _inliers(values: Tensor, summary: Summary) -> Tensor:
+    """1 for a usual value, and 0 for an outlier. No fence cuts off most of a batch, such as an image's background."""
+    distance = (values - summary.median).abs_()
+    minority = (distance <= summary.fence).sum((0, 1)) * 2 < values.shape[0] * values.shape[1]
+    return distance.le_(summary.fence.masked_fill(minority, torch.inf).minimum(MAX_INLIER_GAPS * summary.gap))
 
 
 def _moments(values: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 SKETCH_SIZE = 17
 MAX_SORTED_VALUES, MIN_SORTED_ROWS, MAX_SORTED_ROWS = 4096, 16, 256
+STRETCH, MIN_BODY_GAPS = 4, 3
 
 
 class Summary(NamedTuple):
@@ -20,6 +21,7 @@ class Summary(NamedTuple):
     distinct: Tensor  # How many there were.
     median: Tensor
     gap: Tensor  # From the median to the nearer quartile that differs from it. Infinite for a constant.
+    fence: Tensor  # From the median to the first wide stretch with no value in it. Infinite if there is none.
 
 
 def count_distinct(sketch: Tensor) -> Tensor:
@@ -42,4 +44,15 @@ def summarize(sketch: Tensor, values: Tensor) -> Summary:
     found = ordered.gather(1, torch.searchsorted(ranks, torch.cat([middle, last // 4, upper, even], dim=1)))
     median, quartiles, merged = found.split_with_sizes([1, 2, SKETCH_SIZE], dim=1)
     gaps = (quartiles - median).abs_()
-    return Summary(merged, last[:, 0] + 1, median[:, 0], gaps.masked_fill_(gaps == 0, torch.inf).amin(1))
+    gap = gaps.masked_fill_(gaps == 0, torch.inf).amin(1)
+    return Summary(merged, last[:, 0] + 1, median[:, 0], gap, _fence((ordered - median).abs_(), gap))
+
+
+def _fence(distances: Tensor, gap: Tensor) -> Tensor:
+    """Going out from the median, the first value that is STRETCH times as far as the one before is cut off.
+
+    So a long tail is kept, such as that of a position which an agent has begun to explore.
+    """
+    left, right = distances[:, :-1], distances[:, 1:]
+    reach = torch.minimum(left, right).clamp_(min=MIN_BODY_GAPS * gap[:, None]).mul_(STRETCH)
+    return reach.masked_fill_(torch.maximum(left, right) <= reach, torch.inf).amin(1)

@@ -18,13 +18,13 @@ OLD_SCALER = "old_scaler"  # In a checkpoint's data: its weight vectors still ne
 
 
 def _new_scaler(count: Array, mean: Array, gain: Array) -> dict[str, Array]:
-    """Version 2's buffers, in their order, with the outputs of version 1's: no offset, and no compressed tail."""
+    """Version 2's buffers, in their order, with the outputs of version 1's: no offset, and a flat tail."""
     return {
         "count": np.full_like(mean, count.item()),
         "mean": mean,
         "offset": np.zeros_like(mean),
         "gain": gain,
-        "tail_slope": np.ones_like(mean),
+        "tail_slope": np.zeros_like(mean),
     }
 
 

@@ -59,7 +59,13 @@ def test_a_sentinel_stands_apart_without_drowning_the_rest_however_often_it_come
     values[:2] = 1e6  # So that it passes for the usual value at first.
     low, high, sentinel = fitted(values)([[0.25], [0.75], [1e6]])[:, 0]
     assert 1.4 < high - low < 2.2
-    assert sentinel == pytest.approx(7, abs=0.1)
+    assert sentinel == pytest.approx(13, abs=0.1)
+
+
+def test_a_long_tail_is_standardized_like_any_other_value():
+    """As the cart's position in CartPole, which is learned more slowly if its tail is cut or compressed."""
+    values = (draws(20, 256, 1) ** 4).astype(np.float32)
+    np.testing.assert_allclose(fitted(values)(values), (values - values.mean()) / values.std(), atol=0.01)
 
 
 def test_a_rare_flag_and_rare_levels_are_told_apart():
@@ -74,14 +80,14 @@ def test_a_rare_flag_and_rare_levels_are_told_apart():
 @given(st.lists(st.floats(-FLOAT32_MAX, FLOAT32_MAX, width=32), min_size=12, max_size=12))
 def test_any_finite_readings_give_bounded_inputs(readings):
     batches = np.array(readings, np.float32).reshape(4, 3, 1)
-    assert (abs(fitted(batches[:3])(batches.reshape(-1, 1))) <= 10).all()
+    assert (abs(fitted(batches[:3])(batches.reshape(-1, 1))) <= 16).all()
 
 
 def test_codes_on_a_board_keep_their_differences_beside_a_rare_255():
     boards = (4 * draws(10, 64, 1, 6, 6)).astype(np.uint8)
     boards[draws(11, 64, 1, 6, 6)[1:] < 0.02] = 255
     scaled = fitted(boards, convolutions=1)(np.resize([0, 1, 2, 3, 255], (1, 1, 6, 6)))
-    assert scaled[0, :5] == pytest.approx([-1.34, -0.45, 0.45, 1.34, 7], abs=0.15)
+    assert scaled[0, :5] == pytest.approx([-1.34, -0.45, 0.45, 1.34, 13], abs=0.15)
 
 
 def test_an_image_s_pixels_are_scaled_alike_and_its_background_stays_near_0():
