@@ -32,8 +32,8 @@ class Part(NamedTuple):
         """From [..., values] to [..., cells, features]. Only a plane has more than one cell."""
         own = flat[..., self.span]
         if self.features_last:
-            return own.unflatten(-1, (-1, self.features))
-        return own.unflatten(-1, (self.features, -1)).mT
+            return torch.unflatten(own, -1, (-1, self.features))
+        return torch.unflatten(own, -1, (self.features, -1)).mT
 
 
 def _parts(spec: GameSpec, settings: NetworkSettings) -> list[Part]:
