@@ -98,15 +98,16 @@ class Recall(gym.Env):
 
 
 class Faulty(Counting):
-    """Misbehaves on a step: once if given a `marker` file to leave, and else always."""
+    """Misbehaves on a step: always or, if given a `marker` file to leave, once, in an actor that is under way."""
 
     def __init__(self, fault, marker=None):
         super().__init__()
-        self.fault, self.marker = fault, marker
+        self.fault, self.marker, self.age = fault, marker, 0
 
     def step(self, action):
-        spared = self.marker and multiprocessing.current_process().name == "rlctl check"  # It is meant for an actor.
-        if not (spared or (self.marker and Path(self.marker).exists())):
+        self.age += 1
+        under_way = self.age > 10 and multiprocessing.current_process().name.startswith("actor")
+        if not self.marker or (under_way and not Path(self.marker).exists()):
             if self.marker:
                 Path(self.marker).touch()
             if self.fault == "raise":

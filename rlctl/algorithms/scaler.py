@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from rlctl.algorithms.sketch import SKETCH_SIZE, Summary, count_distinct, summarize
+from rlctl.algorithms.sketch import SKETCH_SIZE, Summary, count_distinct, new_sketch, summarize
 from rlctl.config.schema import NetworkSettings
 from rlctl.games import grid
 from rlctl.games.base import GameSpec
@@ -65,7 +65,7 @@ class Scaler(nn.Module):
         self._dtype = torch.float64 if self.enabled and spec.observation_dtype == "float64" else torch.float32
         self._parts = _parts(spec, settings) if self.enabled else []
         # Only training needs these, so they are no buffers: checkpoints hold them, and agents do not.
-        self.sketches = [torch.full((p.features, SKETCH_SIZE), torch.nan, dtype=torch.float64) for p in self._parts]
+        self.sketches = [new_sketch(part.features) for part in self._parts]
         if self.enabled:
             for name in ("count", "mean", "offset", "gain"):
                 self.register_buffer(name, torch.zeros(spec.observation_size))

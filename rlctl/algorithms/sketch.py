@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 SKETCH_SIZE = 17
+UNSEEN = 1e300  # Beyond any value, since those are clamped to float32's range.
 MAX_SORTED_VALUES, MIN_SORTED_ROWS, MAX_SORTED_ROWS = 4096, 16, 256
 STRETCH, MIN_BODY_GAPS = 4, 3
 
@@ -24,8 +25,12 @@ class Summary(NamedTuple):
     fence: Tensor  # From the median to the first wide stretch with no value in it. Infinite if there is none.
 
 
+def new_sketch(features: int) -> Tensor:
+    """Its placeholders differ, so that it counts as full."""
+    return UNSEEN * torch.arange(1, SKETCH_SIZE + 1, dtype=torch.float64).repeat(features, 1)
+
+
 def count_distinct(sketch: Tensor) -> Tensor:
-    """A new sketch is all NaN, and counts as full."""
     return (sketch[:, 1:] != sketch[:, :-1]).sum(1) + 1
 
 
@@ -34,7 +39,7 @@ def summarize(sketch: Tensor, values: Tensor) -> Summary:
     most = min(max(MAX_SORTED_VALUES // len(sketch), MIN_SORTED_ROWS), MAX_SORTED_ROWS)
     least, greatest = values.amin(0, keepdim=True), values.amax(0, keepdim=True)
     sample = torch.cat([values[:: -(-len(values) // most)], least, greatest]).T
-    ordered = torch.cat([torch.where(sketch.isnan(), least.T, sketch), sample], dim=1).sort(dim=1).values
+    ordered = torch.cat([torch.where(sketch >= UNSEEN, least.T, sketch), sample], dim=1).sort(dim=1).values
     ranks = (ordered.diff(dim=1, prepend=ordered[:, :1]) > 0).cumsum(1)
     last = ranks[:, -1:]
 

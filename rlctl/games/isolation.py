@@ -14,7 +14,6 @@ from typing import Any
 
 from rlctl import games
 
-PROCESS_NAME = "rlctl check"
 UNFORKABLE = ("multiprocessing.forkserver", "jax")  # These do not work in a fork of the process that started them.
 
 Task = Callable[[], Any]
@@ -31,7 +30,7 @@ def attempt(task: Task, game: str, seconds: float) -> Any:
 def _in_a_fork(task: Task, seconds: float) -> Any:
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_report, args=(task, seconds, sender), name=PROCESS_NAME)
+    process = context.Process(target=_report, args=(task, seconds, sender))
     with receiver:
         with sender:
             process.start()

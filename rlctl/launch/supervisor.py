@@ -139,7 +139,7 @@ class Supervisor:
         service.started = service.awake = time.monotonic()
         service.output, output = self._context.Pipe(duplex=False)
         arguments = (service.role, service.name, self._job, os.getpid(), self._events, output, self._outbox)
-        service.process = process = self._context.Process(target=child.run, args=arguments)
+        service.process = process = self._context.Process(target=child.run, args=arguments, name=service.name)
         # A fork begins with this process's handlers, so its signals must wait until it has its own.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         process.start()

@@ -17,6 +17,8 @@ from rlctl.storage.files import write_json
 from rlctl.storage.run import RunFolder
 from rlctl.storage.sweep import folder_name
 
+FINISHED = {"stopped_by": "steps", "score": 2.0, "ci95": 0.1, "games": 100, "steps": 1000, "seconds": 1.0}
+
 
 def planned(*grid, game="dodge", seeds=2, steps=1000, out=Path("out"), **settings):
     return Sweep(game, range(seeds), parse_grid(grid), settings, make_stop(None, steps, None, 0), out, None, 1)
@@ -90,7 +92,7 @@ def test_a_folder_takes_more_seeds_but_no_other_settings():
     sweep = planned(seeds=1)
     (cell,) = sweep.cells
     RunFolder.create(cell.run.path, cell.plan)
-    write_json(cell.run.result, {"stopped_by": "steps", "score": 2.0, "steps": 1000, "seconds": 1.0})
+    write_json(cell.run.result, FINISHED)
     assert sweep.run(print)["groups"][0]["score"] == 2
     assert [bool(cell.result()) for cell in planned(seeds=2).cells] == [True, False]
     with pytest.raises(RlctlError, match=r"was trained with game\.width=5, not 4"):
@@ -114,7 +116,7 @@ def begun(sweep, **changes):
     cell, config = sweep.cells[0], sweep.cells[0].plan.config
     config = config.model_copy(update={"replay": config.replay.model_copy(update=changes)})
     RunFolder.create(cell.run.path, replace(cell.plan, config=config))
-    write_json(cell.run.result, {"stopped_by": "steps", "score": 2.0, "steps": 1000, "seconds": 1.0})
+    write_json(cell.run.result, FINISHED)
     sweep.run(print)
 
 
