@@ -43,13 +43,13 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
             if session.standing.target_reached:
                 time.sleep(0.01)  # The learner is saving.
                 continue
-            started, spent = time.monotonic(), time.process_time()
+            started, spent = time.monotonic(), session.cpu_seconds()
             warming_up = not session.standing.updates  # Resting for that work would delay the first real score.
             with suppress(Overtaken):
                 evaluator.work()
             if not session.refresh().target_reached:
                 # Waiting for a core is not work. Counted as such, it would make a starved evaluator rest for minutes.
-                worked = min(time.monotonic() - started, 2 * (time.process_time() - spent))
+                worked = min(time.monotonic() - started, 2 * (session.cpu_seconds() - spent))
                 _rest(session, 0 if warming_up else worked)
         if member.staying:
             _finish(scoring, baseline, evaluator)

@@ -13,13 +13,14 @@ from rlctl.games.base import Game
 from rlctl.games.speed import Speed
 from rlctl.players.base import Terms
 from rlctl.players.named import Entrant, configured
-from rlctl.process import Watchdog
+from rlctl.process import Watchdog, cores
 from rlctl.storage.agent import AgentFile
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.membership import Membership
 
 from .workers import Workers
 
+FEWEST_GAMES_PER_CORE = 3  # Below this, a game is played in the evaluator's own process.
 SLOWDOWN = 4  # A busy machine may make a game take this many times as long as it did when measured.
 
 
@@ -45,15 +46,21 @@ class Session:
 
     @cached_property
     def _workers(self) -> Workers | None:
-        if not self._speed.waits:
+        if self._speed.games_per_core < FEWEST_GAMES_PER_CORE:
             return None
         with closing(Watchdog(self.plan.config.actor.hang_seconds)):
-            return self._open.enter_context(closing(Workers(self.plan)))
+            return self._open.enter_context(closing(Workers(self.plan, self._speed.games_per_core * cores())))
 
     @property
     def games_at_once(self) -> int:
-        """How many games take about as long side by side as one does alone."""
-        return len(self._workers.connections) if self._workers else 1
+        """How many games take about as long side by side as one does alone, on half of the cores."""
+        if not self._workers:
+            return 1
+        return min(len(self._workers.connections), self._speed.games_per_core * max(cores() // 2, 1))
+
+    def cpu_seconds(self) -> float:
+        """Spent so far by this process and its workers."""
+        return time.process_time() + (self._workers.cpu_seconds() if self._workers else 0)
 
     @property
     def step_seconds(self) -> float:

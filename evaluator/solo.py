@@ -37,7 +37,8 @@ class Solo:
         if session.standing.steps == self._judged_steps:
             return
         self._judged_steps = session.standing.steps
-        if session.target is not None and started < self._record_due:
+        affordable = self._scoring.rounds.fit(self._settings.games, self._settings.share * session.standing.seconds)
+        if session.target is not None and (started < self._record_due or not affordable):
             self._judge_latest(best=math.inf)
         else:
             self._seek_record()

@@ -26,7 +26,7 @@ from rlctl.games.base import Game
 from rlctl.process import memory_bytes
 
 MOST_WORKERS = 100
-MOST_BYTES = 2**30  # For all the workers together, and at most an eighth of the memory.
+MOST_BYTES = 2**30  # For all the workers together when they start, and at most an eighth of the memory.
 CLOSING_SECONDS = 2.0
 STATE = ("observation", "mask", "acting", "reward", "signals", "terminated", "truncated", "score", "stats")
 DONE, REFUSED, RAISED = b"d", b"r", b"x"  # A reply's first byte.
@@ -46,10 +46,10 @@ def _order_type(plan: Plan) -> np.dtype[np.void]:
 class Workers:
     """Makes batches of the plan's game, to be played one batch after another."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, wanted: int) -> None:
         self.plan = plan
         self.local = plan.make_game(1)  # For what needs no stepping.
-        pairs = [socket.socketpair() for _ in range(MOST_WORKERS)]
+        pairs = [socket.socketpair() for _ in range(min(wanted, MOST_WORKERS))]
         theirs = [far.fileno() for _, far in pairs]
         command = [sys.executable, "-P", "-m", __name__]
         self._template = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=theirs, text=True)
@@ -64,9 +64,21 @@ class Workers:
     def _affordable(self) -> int:
         """By the memory of the first worker, which has had to import whatever the game imports."""
         self.make_game(1).reset(np.zeros(1, np.int64), np.zeros(1, np.uint64))
-        family = psutil.Process(self._template.pid).children(recursive=True)
-        each = sum(process.memory_full_info().uss for process in family)
+        each = sum(process.memory_full_info().uss for process in self._family())
         return max(min(MOST_BYTES, memory_bytes() // 8) // int(each), 1)
+
+    def _family(self) -> list[psutil.Process]:
+        """The workers, and the processes that their games have started."""
+        return psutil.Process(self._template.pid).children(recursive=True)
+
+    def cpu_seconds(self) -> float:
+        """Of those that are alive."""
+        seconds = 0.0
+        for process in self._family():
+            with suppress(psutil.NoSuchProcess):
+                times = process.cpu_times()
+                seconds += times.user + times.system
+        return seconds
 
     def make_game(self, count: int) -> Game:
         return _Spread(self, count)

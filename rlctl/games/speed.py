@@ -17,8 +17,7 @@ MEASURING_SECONDS = 0.5
 SLOW_MAKING_SECONDS = 0.2
 EFFICIENT_TICK_SECONDS = 0.004  # Beside a tick this long, choosing its actions costs little.
 LONGEST_TICK_SECONDS = 1.0
-SHORTEST_WAIT_SECONDS = 0.001
-WAITING_RATIO = 4
+SWITCH_SECONDS = 0.0002  # About what it costs to hand a step to another process, and to get its result.
 THIS_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)  # macOS counts by process alone.
 
 
@@ -28,7 +27,7 @@ class Speed:
     reset_seconds: float = 0
     step_seconds: float = 0
     serial: bool = False  # As `Game.serial`.
-    waits: bool = False  # Its steps mostly wait for something else, so many processes could play it on one core.
+    games_per_core: int = 1  # How many processes could play it on one core at full speed, since its steps mostly wait.
 
     def most_games(self, games: int, hang_seconds: float) -> int:
         """How many of `games` one process can make, reset and step without seeming to hang."""
@@ -63,7 +62,7 @@ def measure(make_game: Callable[[int], Game]) -> Speed:
     make_seconds = time.perf_counter() - started
     resets: list[float] = []
     steps: list[float] = []
-    waited: list[bool] = []
+    per_core: list[int] = []
     with closing(game):
         while len(steps) < FEWEST_STEPS or (len(steps) < MOST_STEPS and sum(steps) < MEASURING_SECONDS):
             # The first reset may compile or load what later ones do not, so there are at least two.
@@ -71,15 +70,15 @@ def measure(make_game: Callable[[int], Game]) -> Speed:
                 started = time.perf_counter()
                 game.reset(np.zeros(1, np.int64), np.array([len(resets) << 33], np.uint64))
                 resets.append(time.perf_counter() - started)
-            seconds, step_waited = _time_step(game)
+            seconds, sharing = _time_step(game)
             steps.append(seconds)
-            waited.append(step_waited)
+            per_core.append(sharing)
     median = statistics.median_low
-    return Speed(make_seconds, median(resets), median(steps), game.serial, waits=game.serial and median(waited))
+    return Speed(make_seconds, median(resets), median(steps), game.serial, median(per_core) if game.serial else 1)
 
 
-def _time_step(game: Game) -> tuple[float, bool]:
-    """The seconds of one step, and whether it spent them waiting.
+def _time_step(game: Game) -> tuple[float, int]:
+    """The seconds of one step, and how many such steps could share a core.
 
     On a busy machine a step that computes also outlasts its CPU time, but it never gives up its core by itself.
     """
@@ -91,7 +90,7 @@ def _time_step(game: Game) -> tuple[float, bool]:
     seconds = time.perf_counter() - started
     cpu_seconds = time.thread_time() - cpu_started
     yielded = resource.getrusage(THIS_THREAD).ru_nvcsw > yields_before
-    return seconds, yielded and seconds > max(SHORTEST_WAIT_SECONDS, WAITING_RATIO * cpu_seconds)
+    return seconds, max(int(seconds / (cpu_seconds + SWITCH_SECONDS)), 1) if yielded else 1
 
 
 def first_legal_actions(game: Game) -> Indices:

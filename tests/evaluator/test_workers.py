@@ -17,8 +17,7 @@ from rlctl.players.random import RandomPlayer
 
 def test_games_in_workers_go_as_in_one_process_and_no_worker_outlives_them():
     plan, players = resolve(own_name(Nim), {"game.dice": True}), [RandomPlayer] * 2
-    with closing(Workers(plan)) as workers:
-        del workers.connections[3:]
+    with closing(Workers(plan, 3)) as workers:
         abandoned = workers.make_game(9)
         abandoned.reset(np.arange(9), np.arange(9, dtype=np.uint64))
         for games in (7, 2, 7):
@@ -34,5 +33,5 @@ def test_games_in_workers_go_as_in_one_process_and_no_worker_outlives_them():
 def test_a_game_that_fails_in_a_worker_is_named(fault, words):
     sound = resolve(name(Faulty), {"game.fault": fault, "game.marker": __file__})
     plan = Plan(sound.config.model_copy(update={"game": sound.config.game | {"marker": None}}), sound.spec)
-    with closing(Workers(plan)) as workers, pytest.raises(RuntimeError, match=words):
+    with closing(Workers(plan, 3)) as workers, pytest.raises(RuntimeError, match=words):
         matches.play(workers.make_game, [RandomPlayer], 2, seed=0)

@@ -27,4 +27,4 @@ def test_a_game_that_sleeps_is_told_from_one_that_computes(computes):
     speed = measure(partial(games.make, {"name": f"{__file__}:Pausing", "computes": computes}))
     assert speed.step_seconds >= 0.019
     assert speed.serial
-    assert speed.waits != computes
+    assert speed.games_per_core == 1 if computes else speed.games_per_core >= 4
