@@ -15,7 +15,7 @@ EQUAL_STEPS = {
     "MountainCar-v0": (100_000, ("--games", 200)),
     "connect6": (100_000, ("--vs", "heuristic", "--games", 100, "--simulations", 8)),
 }
-TARGETS = {"cartpole": 195, "acrobot": -100}
+TARGETS = {"cartpole": 195, "acrobot": -100, "taxi": 7}
 
 
 def equal_steps(game: str, actors: int, seeds: range, realtime: bool) -> None:

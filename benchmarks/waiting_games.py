@@ -20,3 +20,7 @@ def cartpole() -> Waiting:
 
 def acrobot() -> Waiting:
     return Waiting(gym.make("Acrobot-v1"))
+
+
+def taxi() -> Waiting:
+    return Waiting(gym.make("Taxi-v4"))

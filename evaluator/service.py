@@ -48,9 +48,8 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
             with suppress(Overtaken):
                 evaluator.work()
             if not session.refresh().target_reached:
-                # Waiting for a core is not work. Counted as such, it would make a starved evaluator rest for minutes.
-                worked = min(time.monotonic() - started, 2 * (session.cpu_seconds() - spent))
-                _rest(session, 0 if warming_up else worked)
+                cpu_seconds = 0 if warming_up else session.cpu_seconds() - spent
+                _rest(session, time.monotonic() - started, cpu_seconds)
         if member.staying:
             _finish(scoring, baseline, evaluator)
 
@@ -74,9 +73,13 @@ def _finish(scoring: Scoring, baseline: Baseline, evaluator: League | Solo) -> N
         scoring.report(pb.Evaluation.FINAL, best, final, compared)
 
 
-def _rest(session: Session, worked: float) -> None:
-    """Leave the cores to training. Rests also grow with the run, which bounds its logs."""
+def _rest(session: Session, seconds: float, cpu_seconds: float) -> None:
+    """Leave the cores to training, after work of that length. Rests grow with the run, which bounds its logs."""
     share = max(session.plan.config.evaluator.share, 0 if session.target is None else RACING_SHARE)
-    rested = time.monotonic() + max(worked * (1 / share - 1), SHORTEST_REST, session.standing.seconds / 200)
+    if session.games_at_once > 1:  # Such a game leaves the cores free while it waits, which is as good as a rest.
+        due = cpu_seconds / share - seconds
+    else:  # Waiting for a core is not work. Counted as such, it would make a starved evaluator rest for minutes.
+        due = min(seconds, 2 * cpu_seconds) * (1 / share - 1)
+    rested = time.monotonic() + max(due, SHORTEST_REST, session.standing.seconds / 200)
     while session.member.training and time.monotonic() < rested:
         time.sleep(0.02)

@@ -18,6 +18,7 @@ from rlctl.storage.agent import AgentFile
 from rlctl.wire import control_pb2 as pb
 from rlctl.wire.membership import Membership
 
+from .judge import FEWEST_GAMES
 from .workers import Workers
 
 FEWEST_GAMES_PER_CORE = 3  # Below this, a game is played in the evaluator's own process.
@@ -56,7 +57,8 @@ class Session:
         """How many games take about as long side by side as one does alone, on half of the cores."""
         if not self._workers:
             return 1
-        return min(len(self._workers.connections), self._speed.games_per_core * max(cores() // 2, 1))
+        on_half = self._speed.games_per_core * max(cores() // 2, 1)
+        return min(len(self._workers.connections), max(on_half, FEWEST_GAMES))
 
     def cpu_seconds(self) -> float:
         """Spent so far by this process and its workers."""
