@@ -87,7 +87,8 @@ def _cross_table(result: dict[str, Any]) -> str:
         cells = {(name, other): f"{mean:+.3g}" for name in means for other, mean in means[name].items()}
         legend = ", weighing each game by its margin; then each row's mean return against each column"
     else:
-        rates = win_rates(Pairing(*(pairing[field] for field in Pairing._fields)) for pairing in result["pairings"])
+        fields = ("first_rated_as", "second_rated_as", "wins", "draws", "losses")
+        rates = win_rates(Pairing(*(pairing[field] for field in fields)) for pairing in result["pairings"])
         cells = {pair: f"{rate:.0%}" for pair, rate in rates.items()}
         legend = "; then each row's share of the points against each column"
     names = list(result["ratings"])
@@ -96,7 +97,7 @@ def _cross_table(result: dict[str, Any]) -> str:
     lines = [" " * (width + 18) + "".join(f"{rank:>{column}}" for rank in range(1, len(names) + 1))]
     for rank, (name, rating) in enumerate(result["ratings"].items(), 1):
         row = "".join(f"{cells.get((name, other), '-'):>{column}}" for other in names)
-        lines.append(f"{rank:>2}  {name:<{width}}  {rating['elo']:>5.0f} ± {rating['ci95']:<4.0f}{row}")
+        lines.append(f"{rank:>2}  {name:<{width}}  {rating['elo']:>z5.0f} ± {rating['ci95']:<4.0f}{row}")
     lines.append(f"Elo, with {result['anchor']} at 0{legend}")
     return "\n".join([*lines, *_latency_lines(result["pairings"])])
 
@@ -106,7 +107,10 @@ def _latency_lines(pairings: list[dict[str, Any]]) -> list[str]:
     if len(latencies) == 1:
         return [f"latency: {latencies.pop():g} ms for every player"]
     line = "latency: {first_latency_ms:g} ms for {first}, {second_latency_ms:g} ms for {second}"
-    return [line.format(**pairing) for pairing in pairings]
+    lines = [line.format(**pairing) for pairing in pairings]
+    if any(pairing[side] != pairing[f"{side}_rated_as"] for pairing in pairings for side in ("first", "second")):
+        lines.append("a script is rated apart at each latency; under its name alone, it has that of the first agent")
+    return lines
 
 
 def engine(

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rlctl import games
 from rlctl.errors import RlctlError
@@ -18,10 +18,17 @@ from rlctl.players.base import OWN_TERMS, Terms
 from rlctl.players.named import Entrant, gather, match_latencies
 from rlctl.storage.outputs import TOURNAMENT_LEDGER, check_folder
 
-LATENCY_KEYS = ("first_latency_ms", "second_latency_ms")
 # A key in the ledger. Tournaments stored by 0.2.0 lack it: their scripts had the game's latency against any opponent.
 # They go on that way, so that all games of a pairing have the same terms.
 MATCHED_LATENCY = "matched latency"
+
+
+class Side(NamedTuple):
+    """A player as it plays in one pairing."""
+
+    name: str
+    latency_ms: float
+    rated_as: str  # Its name in the ledger and the ratings.
 
 
 def tournament(
@@ -64,21 +71,18 @@ def tournament(
         if changed := [term for term, value in terms.items() if ledger.about.get(term) != value]:
             raise RlctlError(f"{out} holds a tournament that differs in its {changed[0]}; pick another --out")
         matched = ledger.about.get(MATCHED_LATENCY, False)
-        latencies = {
-            pair: _latencies([entrants[name] for name in pair], latency_ms, spec, matched)
-            for pair in itertools.combinations(ledger.about["players"], 2)
-        }
-        if not matched and any(first != second for first, second in latencies.values()):
+        in_order = [entrants[name] for name in ledger.about["players"]]
+        pairs = {(a.rated_as, b.rated_as): (a, b) for a, b in _pairs(in_order, latency_ms, spec, matched)}
+        if not matched and any(first.latency_ms != second.latency_ms for first, second in pairs.values()):
             note(f"{out} began with scripts at the game's own latency, and keeps that; a new --out gives fair matches")
-        for first, second in latencies:
+        for first, second in pairs:
             ledger.schedule(first, second, count, zlib.crc32(repr((ledger.about["seed"], first, second)).encode()))
         # Once returns turn out to have sizes, matches that an older rlctl stored without them are unfinished too.
         while unfinished := ledger.unfinished():
             for match in unfinished:
-                pair = (match.first, match.second)
                 makers = {
-                    name: entrants[name].maker(spec.name, ms, thinking)
-                    for name, ms in zip(pair, latencies[pair], strict=True)
+                    side.rated_as: entrants[side.name].maker(spec.name, side.latency_ms, thinking)
+                    for side in pairs[match.first, match.second]
                 }
                 results = ledger.play(match, functools.partial(games.make, table), makers.__getitem__).summary()
                 note(f"{match.first} against {match.second}: {results['wins']}-{results['draws']}-{results['losses']}")
@@ -92,14 +96,40 @@ def tournament(
             "ratings": {name: rating._asdict() for name, rating in sorted(ratings.items(), key=lambda r: -r[1].elo)},
             "rated_by": "returns" if ledger.returns_have_sizes() else "outcomes",
             "mean_returns": {name: {b: mean for (a, b), mean in means.items() if a == name} for name in ratings},
-            "pairings": [
-                pairing._asdict() | dict(zip(LATENCY_KEYS, latencies[pairing.first, pairing.second], strict=True))
-                for pairing in pairings
-            ],
+            "pairings": [pairing._asdict() | _described(*pairs[pairing.first, pairing.second]) for pairing in pairings],
         }
 
 
-def _latencies(pair: Sequence[Entrant], asked: float | None, spec: GameSpec, matched: bool) -> list[float]:
-    if matched:
-        return match_latencies(pair, [asked, asked], spec)
-    return [match_latencies([entrant], [asked], spec)[0] for entrant in pair]
+def _pairs(entrants: Sequence[Entrant], asked: float | None, spec: GameSpec, matched: bool) -> list[list[Side]]:
+    """Each two players meet once. Against each other, scripts have the latency of the tournament's first agent.
+
+    A script that meets an agent at another latency is stronger or weaker there, so it is rated as another player.
+    """
+
+    def latencies(players: Sequence[Entrant]) -> list[float]:
+        if matched:
+            return match_latencies(players, [asked] * len(players), spec)
+        return [match_latencies([player], [asked], spec)[0] for player in players]
+
+    usual = {entrant.name: ms for entrant, ms in zip(entrants, latencies(entrants), strict=True)}
+
+    def side(name: str, ms: float) -> Side:
+        return Side(name, ms, name if ms == usual[name] else f"{name} at {ms:g} ms")
+
+    pairs = []
+    for pair in itertools.combinations(entrants, 2):
+        names = [entrant.name for entrant in pair]
+        has_agent = any(entrant.agent for entrant in pair)
+        pairs.append(list(map(side, names, latencies(pair) if has_agent else [usual[name] for name in names])))
+    return pairs
+
+
+def _described(first: Side, second: Side) -> dict[str, Any]:
+    return {
+        "first": first.name,
+        "second": second.name,
+        "first_latency_ms": first.latency_ms,
+        "second_latency_ms": second.latency_ms,
+        "first_rated_as": first.rated_as,
+        "second_rated_as": second.rated_as,
+    }

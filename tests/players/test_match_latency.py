@@ -96,6 +96,31 @@ def test_in_a_tournament_a_script_has_the_latency_of_each_opponent():
     assert "200 ms for slow, 200 ms for random" in text_of(*command)
 
 
+@pytest.fixture
+def script():
+    Path("bots.py").write_text("def fire(observation): return 1")
+    return "bots.py:fire"
+
+
+def test_scripts_meet_each_other_at_the_latency_that_a_tournament_s_agents_share(script):
+    result = json_of("tournament", script, "random", "slow", "--games", 4)
+    assert list(pairings_of(result).values()) == [(4, 200, 200)] * 3
+    assert result["mean_returns"][script]["random"] == -2
+    assert sorted(result["ratings"]) == [script, "random", "slow"]
+
+
+def test_a_script_is_rated_apart_at_each_latency(script):
+    """All players are equal but for their latency, so equal latencies must give equal ratings."""
+    result = json_of("tournament", "slow", "quick", script, "random", "--games", 20, "--out", "cup")
+    elo = {name: rating["elo"] for name, rating in result["ratings"].items()}
+    assert [elo[name] for name in ("slow", script, "random")] == pytest.approx([0] * 3, abs=5)
+    assert [elo[f"{name} at 0 ms"] for name in (script, "random")] == pytest.approx([elo["quick"]] * 2, abs=5)
+    assert elo["quick"] > 400
+    reordered = ("tournament", "quick", "slow", script, "random", "--games", 20, "--out", "cup")
+    assert json_of(*reordered) == result
+    assert "a script is rated apart at each latency" in text_of(*reordered)
+
+
 def test_a_tournament_of_an_older_release_goes_on_with_the_latencies_that_it_began_with():
     command = ("tournament", "slow", "random", "--games", 4, "--out", "cup")
     json_of(*command)
