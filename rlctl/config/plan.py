@@ -122,8 +122,8 @@ class Plan:
                     spec = games.inspect({**self.config.game, option: value})[1]
                 except RlctlError as error:
                     raise BadSetting(key, f"{key}: {error}") from None
-                if not spec.has_spaces_of(self.spec):
-                    cause = f"with {option}={value}, {spec.name} has other observations or actions"
+                if difference := self.spec.space_difference(spec):
+                    cause = f"with {option}={value}, {spec.name} has other observations or actions ({difference})"
                     raise BadSetting(key, f"{key}: {cause}, so one agent cannot play it too")
 
     def style(self, policy: str) -> Floats | None:

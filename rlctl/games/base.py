@@ -72,9 +72,29 @@ class GameSpec(Settings):
         return (self.observation_space or {}).get("kind") == "by seat"
 
     def has_spaces_of(self, other: "GameSpec") -> bool:
-        """Whether an agent for one game can play the other."""
-        same = ("seats", "heads", "observation_shape", "observation_space", "action_start", "action_space")
-        return all(spaces.agree(getattr(self, name), getattr(other, name)) for name in same)
+        return self.space_difference(other) is None
+
+    def space_difference(self, other: "GameSpec", ignore_idle: bool = False) -> str | None:
+        """In words, the first thing in which the spaces of `other` are not these; None if they are the same."""
+        theirs = other._spaces(ignore_idle)
+        for name, own in self._spaces(ignore_idle).items():
+            for place, expected, found in spaces.differences(own, theirs[name], name):
+                return f"{place} is {found!r:.200}, not {expected!r:.200}"
+        return None
+
+    def _spaces(self, ignore_idle: bool) -> dict[str, Any]:
+        """By the names that errors use, the plainest first."""
+        sizes = tuple(head.size for head in self.heads)
+        return {
+            "the number of seats": self.seats,
+            "the number of actions": sizes[0] if len(sizes) == 1 else sizes,
+            "the number of values in an observation": self.observation_size,
+            "the shape of an observation": self.observation_shape,
+            "the number of the first action": self.action_start,
+            "observation_space": self.observation_space,
+            "action_space": self.action_space,
+            "heads": [head.model_dump(exclude={"idle"} if ignore_idle else None) for head in self.heads],
+        }
 
     def is_game_of(self, stored: "GameSpec") -> bool:
         """Whether a run that began with that spec can go on. An adapter's ways may have changed."""

@@ -126,14 +126,19 @@ def needs_float64(leaf: Description) -> bool:
     return leaf["kind"] == "numbers" and (dtype == "float64" or wide_integers)
 
 
-def agree(one: Any, other: Any) -> bool:
-    """Whether two descriptions are of one space. The first releases left some keys out."""
+def differences(one: Any, other: Any, place: str) -> Iterator[tuple[str, Any, Any]]:
+    """Each place where two descriptions differ, with its two values. The first releases left some keys out."""
     if isinstance(one, dict) and isinstance(other, dict):
         keys = (one.keys() | other.keys()) - {"dtype", "bounds"} - ({"shape"} - (one.keys() & other.keys()))
-        return all(agree(one.get(key), other.get(key)) for key in keys)
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(agree, one, other))
-    return bool(one == other)
+        for key in sorted(keys):
+            yield from differences(one.get(key), other.get(key), f"{place}.{key}")
+    elif isinstance(one, list) and isinstance(other, list):
+        if len(one) != len(other):
+            yield f"the length of {place}", len(one), len(other)
+        for number, (own, theirs) in enumerate(zip(one, other, strict=False)):
+            yield from differences(own, theirs, f"{place}[{number}]")
+    elif one != other:
+        yield place, one, other
 
 
 def decode(description: Description, flat: Array) -> Any:

@@ -117,10 +117,12 @@ class AgentFile:
         for option, value in own.binding_options.items():
             if (given := spec.binding_options.get(option, value)) != value:
                 raise RlctlError(f"{self.source} was made for game.{option}={value}, and cannot play with {given}")
-        if not own.has_spaces_of(spec):
+        # Another idle action changes only what the game does between actions. The agent's player keeps the agent's
+        # own spec, so its network is shown its recent actions as it was in training.
+        if difference := own.space_difference(spec, ignore_idle=True):
             raise RlctlError(
-                f"{self.source} was trained on {own.name} ({own.observation_size} values seen, {own.choices} actions), "
-                f"and its spaces do not fit {spec.name} ({spec.observation_size} and {spec.choices})"
+                f"{self.source} was trained on {own.name}, and its spaces do not fit {spec.name}, where {difference}; "
+                "give it the game and the options that it trained with, or train a new agent"
             )
 
     def inheritance(self) -> dict[str, Any]:
