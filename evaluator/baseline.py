@@ -37,7 +37,13 @@ class Baseline:
             start = self._play(len(final) - len(start))
         games = min(len(start), len(final))
         baseline = pb.Baseline(score=start.mean, ci95=ci95(start.scores), games=len(start))
-        if games >= fewest and (_clearly_above(final.scores, start.scores) or self._beats_start(best, len(final))):
+        improved = games >= fewest and _clearly_above(final.scores, start.scores)
+        # With two seats, the anchor may be too weak or too strong to tell two agents apart.
+        if games >= fewest and not improved and self._session.plan.spec.seats > 1:
+            direct = self._head_to_head(best, len(final))
+            baseline.head_to_head.CopyFrom(direct)
+            improved = direct.games >= fewest and direct.margin > CLEAR * direct.ci95
+        if improved:
             baseline.improved = True
         elif games >= self._games or (games >= enough_games(self._games) and final.mean <= start.mean):
             baseline.improved = False
@@ -49,14 +55,11 @@ class Baseline:
         self.results = self.results + more if self.results else more
         return self.results
 
-    def _beats_start(self, best: pb.Snapshot, games: int) -> bool:
-        """With two seats, the anchor may be too weak or too strong to tell two agents apart."""
-        if self._session.plan.spec.seats == 1:
-            return False
+    def _head_to_head(self, best: pb.Snapshot, games: int) -> pb.HeadToHead:
         results = self._scoring.games_of(best, self._session.fetch("start"))(games)
         assert results
         margins = results.all_scores[:, 0] - results.all_scores[:, 1]
-        return len(margins) >= min(FEWEST_TO_TELL, self._games) and bool(margins.mean() > CLEAR * ci95(margins))
+        return pb.HeadToHead(margin=float(margins.mean()), ci95=ci95(margins), games=len(margins))
 
 
 def _clearly_above(scores: Array, others: Array) -> bool:

@@ -94,6 +94,7 @@ def _write_result(state: RunState, alerts: Alerts, reason: str) -> None:
     final = state.keeper.final
     baseline = final.baseline if final and final.HasField("baseline") else None
     improved = baseline.improved if baseline and baseline.HasField("improved") else None
+    direct = baseline.head_to_head if baseline and baseline.HasField("head_to_head") else None
     result = {
         "run": str(state.run.path),
         "agent": str(state.run.agent("best")),
@@ -106,9 +107,11 @@ def _write_result(state: RunState, alerts: Alerts, reason: str) -> None:
         "score": final.score if final else None,
         "ci95": final.ci95 if final else None,
         "games": final.games if final else 0,
+        "anchor": state.plan.config.league.anchor if state.plan.spec.seats > 1 else None,
         "against_anchor": dict(final.figures) if final else {},
         "improved": improved if state.updates else False,
         "baseline": baseline and {"score": baseline.score, "ci95": baseline.ci95, "games": baseline.games},
+        "head_to_head": direct and {"margin": direct.margin, "ci95": direct.ci95, "games": direct.games},
         "rewarded": alerts.rewarded,
         "missed_ticks": int(state.roster.counts["missed_ticks"]),
     }

@@ -40,11 +40,17 @@ def summary(result: Mapping[str, Any]) -> str:
     """The closing lines of `train` and `resume`."""
     lines = [f"trained for {result['seconds']:.1f} s: {result['steps']:,} steps, {result['updates']:,} updates"]
     if result["score"] is not None:
-        lines.append(f"score {_estimate(result)} over {result['games']} fresh games")
+        against = f" against {result['anchor']}" if result["anchor"] else ""
+        lines.append(f"score {_estimate(result)} over {result['games']} fresh games{against}")
     else:
         lines.append("the final games were cut short; `rlctl eval` gives a score")
     if result["improved"] is False:
         lines[-1] += "; training did not help" if result["rewarded"] else "; no reward came, and training did not help"
+    if direct := result["head_to_head"]:
+        lines.append(
+            f"the network that the run began with scores {_estimate(result['baseline'])}; head to head, "
+            f"the agent's margin over it is {direct['margin']:+.4g} ± {direct['ci95']:.2g} in {direct['games']} games"
+        )
     if (target := result["stop"].get("until_score")) is not None and result["stopped_by"] != "score":
         lines.append(f"stopped before a score of {target:g} was confirmed")
     return "\n".join([*lines, f"agent {result['agent']}"])

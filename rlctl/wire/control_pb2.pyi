@@ -228,16 +228,28 @@ class Evaluation(_message.Message):
     def __init__(self, verdict: _Optional[_Union[Evaluation.Verdict, str]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., figures: _Optional[_Mapping[str, float]] = ..., baseline: _Optional[_Union[Baseline, _Mapping]] = ...) -> None: ...
 
 class Baseline(_message.Message):
-    __slots__ = ("score", "ci95", "games", "improved")
+    __slots__ = ("score", "ci95", "games", "improved", "head_to_head")
     SCORE_FIELD_NUMBER: _ClassVar[int]
     CI95_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
     IMPROVED_FIELD_NUMBER: _ClassVar[int]
+    HEAD_TO_HEAD_FIELD_NUMBER: _ClassVar[int]
     score: float
     ci95: float
     games: int
     improved: bool
-    def __init__(self, score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., improved: bool = ...) -> None: ...
+    head_to_head: HeadToHead
+    def __init__(self, score: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ..., improved: bool = ..., head_to_head: _Optional[_Union[HeadToHead, _Mapping]] = ...) -> None: ...
+
+class HeadToHead(_message.Message):
+    __slots__ = ("margin", "ci95", "games")
+    MARGIN_FIELD_NUMBER: _ClassVar[int]
+    CI95_FIELD_NUMBER: _ClassVar[int]
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    margin: float
+    ci95: float
+    games: int
+    def __init__(self, margin: _Optional[float] = ..., ci95: _Optional[float] = ..., games: _Optional[int] = ...) -> None: ...
 
 class Leaders(_message.Message):
     __slots__ = ("leaders", "outdated")

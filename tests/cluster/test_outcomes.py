@@ -42,6 +42,16 @@ def test_training_that_did_not_help_says_so_and_its_best_is_still_a_trained_agen
     assert AgentFile.read(run / "agents/best.safetensors").info.steps > 0
 
 
+def test_a_run_with_two_seats_names_its_anchor_and_gives_its_games_against_the_starting_network(contrary):
+    run, done = contrary
+    result = json.loads((run / "result.json").read_text())
+    direct = result["head_to_head"]
+    assert result["anchor"] == "random"
+    assert "fresh games against random" in done.stdout
+    assert direct["margin"] < -direct["ci95"]
+    assert f"is {direct['margin']:+.4g} ± {direct['ci95']:.2g} in {direct['games']} games" in done.stdout
+
+
 def test_the_best_agent_s_score_is_in_the_measure_of_the_run_s(contrary):
     run = contrary[0]
     assert json.loads((run / "result.json").read_text())["score"] < -2
