@@ -33,11 +33,9 @@ def _lines(result: dict[str, Any]) -> list[str]:
     seen = f"{result['observation_size']:,} values in an observation"
     lines = [f"{result['game']}: {seats} seat{'s' * (seats > 1)}, {actions} actions, {seen}"]
     if result["games"]:
-        lines.append(
-            "{games:,} random games took {mean_ticks:.4g} ticks and scored {mean_score:.4g}, on average".format(
-                **result
-            )
-        )
+        line = "took {mean_ticks:.4g} ticks and scored {mean_score:.4g}".format(**result)
+        count = result["games"]
+        lines.append(f"1 random game {line}" if count == 1 else f"{count:,} random games {line}, on average")
     if result["steps_per_second"]:
         lines.append(f"{result['steps_per_second']:,.0f} steps a second, in the game's own code")
     for level in ("warning", "problem"):

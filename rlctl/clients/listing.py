@@ -30,7 +30,7 @@ def _game_lines(game: pb.Game, lobby: pb.Lobby) -> Iterator[str]:
         if table.game == game.name:
             yield f"  --spectate {table.id}  {table.person}" + (f" against {table.opponent}" if table.opponent else "")
     for rank, leader in enumerate(game.leaderboard[:LEADERS], 1):
-        floor = f"at least {leader.elo_floor:+.0f}" if leader.HasField("elo_floor") else ""
+        floor = f"at least {leader.elo_floor:+z.0f}" if leader.HasField("elo_floor") else ""
         won = (
             f"{floor:<14}  {_elo(leader):>9}  won {leader.wins}" if game.seats > 1 else f"{leader.best_score:>9g}  best"
         )
@@ -38,7 +38,7 @@ def _game_lines(game: pb.Game, lobby: pb.Lobby) -> Iterator[str]:
 
 
 def _elo(rated: pb.Opponent | pb.Leader) -> str:
-    return f"{rated.elo:+.0f} Elo" if rated.HasField("elo") else ""
+    return f"{rated.elo:+z.0f} Elo" if rated.HasField("elo") else ""
 
 
 def series_line(table: pb.Table) -> str:

@@ -129,7 +129,7 @@ def shown_from_a_thread(target: Target, stop: Stop) -> Iterator[None]:
 def _scores(status: pb.Status) -> str:
     scores = {"score": "score", "best": "best_score"}
     parts = [f"{label} {getattr(status, name):.4g}" for label, name in scores.items() if status.HasField(name)]
-    parts += [f"{policy} {elo:+.0f} Elo" for policy, elo in sorted(status.ratings.items())]
+    parts += [f"{policy} {elo:+z.0f} Elo" for policy, elo in sorted(status.ratings.items())]
     parts += [f"{status.missed_ticks:,} missed ticks"] if status.missed_ticks else []
     return "  ".join(parts) or "no score yet"
 

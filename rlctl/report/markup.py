@@ -39,6 +39,6 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Html:
 def estimate(mean: float, ci95: float) -> Html:
     """To the place of the interval's second digit, since any more are noise."""
     if not 0 < ci95 < math.inf:
-        return with_aside(f"{mean:,.6g}", f"± {ci95:g}")
+        return with_aside(f"{mean:z,.6g}", f"± {ci95:g}")
     places = min(max(1 - math.floor(math.log10(ci95)), 0), 6)
-    return with_aside(f"{mean:,.{places}f}", f"± {ci95:,.{places}f}")
+    return with_aside(f"{mean:z,.{places}f}", f"± {ci95:,.{places}f}")

@@ -33,7 +33,7 @@ def _parts(run: Run) -> Iterator[Html]:
         rows = [
             [
                 each.name,
-                _figure(each.elo_floor, ",.0f"),
+                _figure(each.elo_floor, "z,.0f"),
                 estimate(*each.rating) if each.rating else DASH,
                 *_counts(each),
             ]

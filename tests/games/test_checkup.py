@@ -7,6 +7,7 @@ import odd_games
 import pytest
 from harness import rlctl
 
+from rlctl.cli.checking import _lines
 from rlctl.games import checkup, probing
 from rlctl.games.bounds import outside
 from rlctl.games.checkup import Checkup
@@ -73,3 +74,9 @@ def test_a_slow_game_is_not_taken_for_one_that_hangs(monkeypatch):
     monkeypatch.setattr(checkup, "HANG_SECONDS", 2)
     monkeypatch.setattr(probing, "PROBE_SECONDS", 0)
     assert not found(odd_games.name(odd_games.Sluggish), wait=0.26)
+
+
+def test_one_game_is_told_in_the_singular():
+    result = Checkup({"name": WALK}, 0.1).run()
+    assert _lines(result | {"games": 1})[1].startswith("1 random game took")
+    assert _lines(result | {"games": 2})[1].startswith("2 random games took")
