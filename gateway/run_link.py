@@ -30,7 +30,7 @@ class RunLink:
         self._member = this_process("gateway")
         self._orders: pb.Orders | None = None  # None unless the run is training.
         self.folder = RunFolder.open(Path(target.folder or self._ask_for_folder()))
-        self.plan = self.folder.plan()
+        self.plan = self.folder.plan().relocated()
 
     def _ask_for_folder(self) -> str:
         run: pb.Run = self._learner.call("Describe", self._member)

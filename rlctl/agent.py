@@ -1,5 +1,6 @@
 """`rlctl.load`: a trained agent for use in your own program."""
 
+import math
 from os import PathLike
 from typing import Any
 
@@ -29,6 +30,8 @@ class Agent:
             mask=np.ones((1, spec.choices), np.bool_),
             acting=np.ones((1, len(spec.heads)), np.bool_),
         )
+        self._seen = self._view.observation.reshape(-1)
+        self._can_be_nan = self._seen.dtype.kind == "f"
         self._actions = Actions(spec)
         # A built-in game's search reads the legal moves from the board.
         self._needs_mask = spec.masked and not (games.built_in(spec.name) and file.info.algo["name"] == "search")
@@ -66,6 +69,9 @@ class Agent:
             raise RlctlError(f"an agent of {self.spec.name} must be told its seat: call reset(seat=0) or reset(seat=1)")
         if error := self._show(observation, mask, self._seats[0]):
             raise RlctlError(f"that is not an observation and mask of {self.spec.name}: {error}")
+        # argmax picks a NaN if there is one, and is several times quicker than isnan().any() on a small array.
+        if self._can_be_nan and math.isnan(self._seen[self._seen.argmax()]):
+            raise RlctlError(f"the observation has NaN, so the agent of {self.spec.name} cannot choose an action")
         several = len(self.spec.heads) > 1 and not self.spec.action_space
         if not view.mask.any() if several else actions.stuck(view.mask[0]):
             raise RlctlError("the mask allows no action")
@@ -85,7 +91,7 @@ class Agent:
         if mask is not None and self._holds_mask[seat] and spaces.mask_in(observation) is None:
             observation = {"action_mask": mask, "observation": observation}
         try:
-            spaces.encode(self._space, observation, self._view.observation.reshape(-1), seat)
+            spaces.encode(self._space, observation, self._seen, seat)
             self._actions.read_mask(mask, seat, self._view.mask[0])
         except (ValueError, TypeError, LookupError) as error:
             return error
@@ -98,7 +104,7 @@ def load(path: str | PathLike[str], game: str | None = None, network: str | None
     A file never runs the code that it names. So name your own `network`, and your own `game` if the agent is to search.
     """
     file, run = find_agent(str(path), game)
-    table = run.plan().config.game if run else file.info.game
+    table = run.plan().relocated().config.game if run else file.info.game
     if game:
         table = table | {"name": games.canonical_name(game)}
     usable = not games.built_in(table["name"]) and (run or game or not games.names_code(table["name"]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from rlctl import games, matches
 from rlctl.players.base import OWN_TERMS, Terms
-from rlctl.players.named import gather, match_latencies
+from rlctl.players.named import gather, match_latencies, option_notes
 from rlctl.scene import Scene
 from rlctl.storage.outputs import check_file
 
@@ -30,6 +30,7 @@ class Lineup:
         self._names = [name for name, _ in players]
         entrants, table = gather(self._names, game, settings)
         self.game, self.spec = games.inspect(table)
+        self.notes = option_notes(entrants, self.game, settings)
         self.seed = secrets.randbelow(2**31) if seed is None else seed
         self._latencies = match_latencies(entrants, [ms for _, ms in players], self.spec)
         self.makers = [

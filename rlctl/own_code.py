@@ -88,7 +88,7 @@ def digests(source: str) -> Digests:
 def check(source: str, expected: Mapping[str, str]) -> None:
     """Refuse a copy of the source that is missing, or is not the one that has those digests."""
     folder, path = _folder(source), Path(source)
-    moved = source.endswith(".py") and not path.is_file() and Path(path.name).is_file()
+    moved = _seems_moved(source)
     if (folder := Path.cwd() if moved else folder) is None:
         raise RlctlError(f"the run's code {source} is missing here; install it, or add its folder to PYTHONPATH")
     for name, digest in expected.items():
@@ -101,6 +101,21 @@ def check(source: str, expected: Mapping[str, str]) -> None:
             )
     if moved:
         _moved[source] = folder / path.name
+
+
+def relocated(name: str, code: Mapping[str, Digests]) -> str:
+    """If the name's file is missing, and the working directory has the copy that `code` describes: that copy's name."""
+    source = source_of(name)
+    here = lasting(Path(name).name)
+    return here if _seems_moved(source) and digests(source_of(here)) == code.get(source) else name
+
+
+def is_missing(source: str) -> bool:
+    return source.endswith(".py") and not Path(source).is_file()
+
+
+def _seems_moved(source: str) -> bool:
+    return is_missing(source) and Path(Path(source).name).is_file()
 
 
 def _folder(source: str) -> Path | None:

@@ -38,6 +38,7 @@ def evaluate(
     with options.stdout_reserved():
         lineup = seating.lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets, terms)
         result = lineup.evaluate(games, sgf, openings, opening_moves)
+    seating.print_notes(lineup)
     lines = [f"score {result['mean_score']:.4g} ± {result['ci95']:.2g} over {games} games of {result['game']}"]
     if vs:
         from rlctl.league.ratings import win_rate_interval

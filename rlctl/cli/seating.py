@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -59,3 +60,9 @@ def lineup(
         raise RlctlError("--vs-latency-ms needs an opponent, named with --vs")
     rival = [(vs, latency_ms if vs_latency_ms is None else vs_latency_ms)] if vs else []
     return Lineup([(player, latency_ms), *rival], game, options.settings(sets), seed, terms)
+
+
+def print_notes(lineup: "Lineup") -> None:
+    """Called after the games, so that a refusal stays one line."""
+    for note in lineup.notes:
+        print(note, file=sys.stderr)

@@ -53,6 +53,7 @@ def watch(
                 )
         else:
             frames = view(lineup.scenes, f"rlctl {lineup.spec.name}", seconds_of, max_ticks + 1)
+    seating.print_notes(lineup)
     text = f"wrote {frames} frames to {gif}" if gif else f"showed {frames} frames; --seed {lineup.seed} repeats them"
     result = {"gif": gif and str(gif), "frames": frames, "seed": lineup.seed, **lineup.latencies}
     options.report(result, as_json, "\n".join([text, *lineup.latency_lines()]))

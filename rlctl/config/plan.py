@@ -44,6 +44,22 @@ class Plan:
         parts = {"config": self.config.model_dump(mode="json"), "spec": self.spec.model_dump(mode="json")}
         return parts | {"code": self.code}
 
+    def relocated(self) -> "Plan":
+        """For a command that only reads a run: the user's files that have moved are named where they are now."""
+        config, league = self.config, self.config.league
+
+        def here(name: str) -> str:
+            return own_code.relocated(name, self.code)
+
+        players = {"anchor": here(league.anchor), "opponents": tuple(map(here, league.opponents))}
+        changes = {
+            "game": config.game | {"name": here(config.game["name"])},
+            "network": config.network.model_copy(update={"module": here(config.network.module)}),
+            "league": league.model_copy(update=players),
+        }
+        spec = self.spec.model_copy(update={"name": here(self.spec.name)})
+        return replace(self, config=config.model_copy(update=changes), spec=spec)
+
     def check_code(self) -> None:
         """Before this process first runs the user's code, that it is what the run began with."""
         _ = self._code_checked

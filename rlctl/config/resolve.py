@@ -19,6 +19,7 @@ from rlctl.errors import RlctlError
 from rlctl.games import inert
 from rlctl.players.named import Entrant, configured, find_agent
 from rlctl.storage.agent import AgentFile
+from rlctl.storage.run import RunFolder
 
 DEFAULT_ALGORITHM = "ddqn"
 KEPT_HINT = "--from keeps the agent's game options, latency and opponents; --set changes them"
@@ -78,8 +79,22 @@ def _given(target: str, settings: Mapping[str, Any]) -> Table:
     elif (preset := preset_called(target)) and preset != read_preset(preset)["game"]["name"]:
         written = {"preset": target}
     else:
+        _refuse_run_folder(target)
         written = {"game": {"name": target}}
     return merge(written, from_keys(settings))
+
+
+def _refuse_run_folder(target: str) -> None:
+    """A game's name still means the game, even if a run's folder has that name too."""
+    if not RunFolder(Path(target)).manifest.is_file():
+        return
+    try:
+        games.canonical_name(target)
+    except RlctlError:
+        raise RlctlError(
+            f"{target} is a run's folder, not a game; continue it with `rlctl resume {target}`, "
+            f"or start a new run from its agent with `rlctl train GAME --from {target}`"
+        ) from None
 
 
 def _layers(target: str, settings: Mapping[str, Any]) -> tuple[Table, Table]:

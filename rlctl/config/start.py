@@ -28,7 +28,7 @@ class Start(AgentFile):
         """`run` is the folder that the user named, if they named one. Only then may the task name code."""
         task = _task_of_file(agent)
         if run:
-            task |= _task_of_run(run.plan().config, agent.info.spec.seats)
+            task |= _task_of_run(run.plan().relocated().config, agent.info.spec.seats)
         elif home := run_holding(Path(agent.source)):
             task |= _task_of_run(home.plan().config, agent.info.spec.seats)
             _keep_built_in_players(task.get("league", {}), agent.info.spec.name)

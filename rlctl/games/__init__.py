@@ -82,13 +82,18 @@ def make(table: Mapping[str, Any], count: int) -> Game:
     return game
 
 
-def inspect(table: Mapping[str, Any]) -> tuple[dict[str, Any], GameSpec]:
-    """Check that the game can be made. Returns its table with every default filled in, and its spec."""
+def with_defaults(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Only a built-in game's defaults are known."""
     module = built_in(table["name"])
     defaults = module.Options.parse(options_of(table), "game.").model_dump(mode="json") if module else {}
+    return {**table, **defaults}
+
+
+def inspect(table: Mapping[str, Any]) -> tuple[dict[str, Any], GameSpec]:
+    """Check that the game can be made. Returns its table with every default filled in, and its spec."""
     with closing(make(table, 1)) as game:
         if own_code.is_name(table["name"]):
             from rlctl.games.adapters import try_out
 
             try_out(game)
-        return {**table, **defaults}, game.spec
+        return with_defaults(table), game.spec

@@ -15,7 +15,7 @@ from rlctl.games.base import GameSpec
 from rlctl.league.ledger import Ledger
 from rlctl.league.ratings import mean_returns
 from rlctl.players.base import OWN_TERMS, Terms
-from rlctl.players.named import Entrant, gather, match_latencies
+from rlctl.players.named import Entrant, gather, match_latencies, option_notes
 from rlctl.storage.outputs import TOURNAMENT_LEDGER, check_folder
 
 # A key in the ledger. Tournaments stored by 0.2.0 lack it: their scripts had the game's latency against any opponent.
@@ -70,6 +70,8 @@ def tournament(
     with closing(Ledger(out and out / TOURNAMENT_LEDGER, about)) as ledger:
         if changed := [term for term, value in terms.items() if ledger.about.get(term) != value]:
             raise RlctlError(f"{out} holds a tournament that differs in its {changed[0]}; pick another --out")
+        for line in option_notes(found, table, settings):
+            note(line)
         matched = ledger.about.get(MATCHED_LATENCY, False)
         in_order = [entrants[name] for name in ledger.about["players"]]
         pairs = {(a.rated_as, b.rated_as): (a, b) for a, b in _pairs(in_order, latency_ms, spec, matched)}

@@ -21,7 +21,11 @@ def delay_ticks(spec: GameSpec, latency_ms: float) -> float:
         raise RlctlError(f"{spec.name} has no clock, so its players can have no latency{advice}")
     tick_ms = 1000 * spec.tick_seconds
     if not 0 <= latency_ms <= MAX_DELAY * tick_ms:
-        raise RlctlError(f"latency must be from 0 to {MAX_DELAY * tick_ms:g} ms in {spec.name}, not {latency_ms:g}")
+        advice = "; for longer ticks, repeat each action for several frames in a wrapper, and set game.tick_seconds"
+        raise RlctlError(
+            f"latency must be from 0 to {MAX_DELAY * tick_ms:g} ms in {spec.name}, not {latency_ms:g}: the limit is "
+            f"{MAX_DELAY} ticks of {tick_ms:g} ms{advice if spec.table and latency_ms > 0 else ''}"
+        )
     return round(latency_ms / tick_ms, 9)
 
 

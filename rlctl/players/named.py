@@ -1,6 +1,7 @@
 """From what a user calls a player to the player, and to the game that it is to play."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -83,7 +84,7 @@ def find_agent(name: str, game: str | None = None) -> tuple[AgentFile, RunFolder
         run = RunFolder.open(path)
         if not run.agent("best").exists():
             raise RlctlError(f"{name} has no agent yet")
-        return AgentFile.read(run.agent("best")).with_module(run.plan().config.network.module), run
+        return AgentFile.read(run.agent("best")).with_module(run.plan().relocated().config.network.module), run
     if not path.is_file():
         raise RlctlError(f"{name} is not a run folder, an agent file or a shipped agent{suggest(name, shipped())}")
     if path.suffix.lower() == ".json":
@@ -169,7 +170,7 @@ class Entrant:
     def own_games(self) -> list[Table]:
         """The games that this player is made for; none if it plays any."""
         if self.agent:
-            return [self.run.plan().config.game if self.run else self.agent.info.game]
+            return [self.run.plan().relocated().config.game if self.run else self.agent.info.game]
         if self.name.lower() == "random" or self.is_users_script:
             return []
         if self.name.startswith(ENGINE):
@@ -239,8 +240,38 @@ def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping
         name = shared.pop()
         if games.names_code(name) and not any(entrant.run for entrant in entrants):
             raise RlctlError(f"an agent file never runs the code that it names; if you trust it, add --game {name}")
-    # A game's file may have moved since.
-    trained = next((own[0] for e, own in owned if e.agent and Path(own[0]["name"]).name == Path(name).name), {})
+        if own_code.is_missing(source := own_code.source_of(name)):
+            raise RlctlError(
+                f"the run's game file {source} is missing, and the working folder has no unchanged copy; "
+                f"say where it is with --game PATH/{Path(name).name}"
+            )
+    trained = next((own[0] for e, own in owned if e.agent and _same_game(own[0]["name"], name)), {})
     table = {**trained, **options, "name": name}
     inert.refuse(table, options)
     return table
+
+
+def option_notes(entrants: Sequence[Entrant], table: Table, settings: Mapping[str, Any]) -> list[str]:
+    """A line for each agent that trained with other options than `table` has, leaving out those that the user set."""
+    # Each agent is shown its seat or not as it was in training, whatever the table says.
+    settled = {"show_seat", *from_keys(settings).get("game", {})}
+    played, notes = games.with_defaults(table), []
+    for entrant in entrants:
+        if not entrant.agent or not _same_game(entrant.own_games()[0]["name"], table["name"]):
+            continue
+        own = games.with_defaults(entrant.own_games()[0] | {"name": table["name"]})
+        if keys := sorted(key for key in {*own, *played} - settled if own.get(key) != played.get(key)):
+            notes.append(
+                f"{entrant.name} trained with {_options_text(own, keys)}, but plays here with the first agent's "
+                f"{_options_text(played, keys)}; --set changes the game's options"
+            )
+    return notes
+
+
+def _options_text(table: Table, keys: Sequence[str]) -> str:
+    return ", ".join(f"game.{key}={json.dumps(table[key])}" if key in table else f"default game.{key}" for key in keys)
+
+
+def _same_game(one: str, other: str) -> bool:
+    """A game's file may have moved."""
+    return Path(one).name == Path(other).name
