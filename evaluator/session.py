@@ -21,7 +21,6 @@ from rlctl.wire.membership import Membership
 from .judge import FEWEST_GAMES
 from .workers import Workers
 
-FEWEST_GAMES_PER_CORE = 3  # Below this, a game is played in the evaluator's own process.
 SLOWDOWN = 4  # A busy machine may make a game take this many times as long as it did when measured.
 
 
@@ -47,7 +46,7 @@ class Session:
 
     @cached_property
     def _workers(self) -> Workers | None:
-        if self._speed.games_per_core < FEWEST_GAMES_PER_CORE:
+        if not self._speed.waits:
             return None
         with closing(Watchdog(self.plan.config.actor.hang_seconds)):
             return self._open.enter_context(closing(Workers(self.plan, self._speed.games_per_core * cores())))
@@ -58,7 +57,8 @@ class Session:
         if not self._workers:
             return 1
         on_half = self._speed.games_per_core * max(cores() // 2, 1)
-        return min(len(self._workers.connections), max(on_half, FEWEST_GAMES))
+        games = min(len(self._workers.connections), max(on_half, FEWEST_GAMES))
+        return games // 2 * 2 or 1  # Rounds have an even size.
 
     def cpu_seconds(self) -> float:
         """Spent so far by this process and its workers."""

@@ -17,6 +17,8 @@ MEASURING_SECONDS = 0.5
 SLOW_MAKING_SECONDS = 0.2
 EFFICIENT_TICK_SECONDS = 0.004  # Beside a tick this long, choosing its actions costs little.
 LONGEST_TICK_SECONDS = 1.0
+WAITING_GAMES_PER_CORE = 3
+WAITING_BATCH = 8  # A game that waits gets dozens of actors, and each would make a whole batch to play a few of it.
 SWITCH_SECONDS = 0.0002  # About what it costs to hand a step to another process, and to get its result.
 THIS_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)  # macOS counts by process alone.
 
@@ -29,11 +31,16 @@ class Speed:
     serial: bool = False  # As `Game.serial`.
     games_per_core: int = 1  # How many processes could play it on one core at full speed, since its steps mostly wait.
 
+    @property
+    def waits(self) -> bool:
+        return self.games_per_core >= WAITING_GAMES_PER_CORE
+
     def most_games(self, games: int, hang_seconds: float) -> int:
         """How many of `games` one process can make, reset and step without seeming to hang."""
         # A larger batch of a serial game plays no more steps a second. It only makes each game take longer.
         longest_tick = LONGEST_TICK_SECONDS if self.serial else hang_seconds / 3
         return min(
+            WAITING_BATCH if self.waits else games,
             _fitting(games, longest_tick, self.step_seconds),
             _fitting(games, hang_seconds / 3, self.reset_seconds),
             _fitting(games, hang_seconds, self.make_seconds),

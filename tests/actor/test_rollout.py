@@ -72,6 +72,7 @@ def test_an_actor_plays_only_its_share_of_games_and_draws_them_from_its_whole_ba
     [
         (Speed(step_seconds=2e-5, serial=True), 32, 32),
         (Speed(step_seconds=0.005, serial=True), 1, 32),
+        (Speed(step_seconds=0.005, serial=True, games_per_core=20), 1, 8),
         (Speed(step_seconds=0.5, serial=True), 1, 2),
         (Speed(step_seconds=0.1), 32, 32),
         (Speed(reset_seconds=2.5, serial=True), 4, 4),

@@ -27,7 +27,7 @@ def test_the_duel_in_real_time_keeps_every_sequence_and_plays_games_to_their_end
 
 def test_64_actors_of_a_game_that_waits_play_over_40_times_as_fast_as_one():
     def seconds(actors):
-        waiting = Speed(step_seconds=0.005, serial=True)
+        waiting = Speed(step_seconds=0.005, serial=True, games_per_core=20)
         cheap = {"network__width": 8, "replay__samples_per_insert": 1, "game__length": 20}
         return Crowd(name(Counting), actors, 0.005, waiting, **cheap).run(30_000).now
 
