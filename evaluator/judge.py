@@ -31,13 +31,17 @@ class Judge:
         self._screening_games = min(settings.screening_games, settings.games)
         self._seconds = seconds
 
-    def verdict(self, best: float | None, target: float | None) -> tuple["Evaluation.Verdict", Results]:
+    def verdict(
+        self, best: float | None, target: float | None, slow: bool = False
+    ) -> tuple["Evaluation.Verdict", Results]:
+        """In a `slow` game, a screening that meets the target leads straight to the fresh games that decide."""
         record = -math.inf if best is None else math.nextafter(best, math.inf)
         bar = record if target is None else min(record, target)
         results = _first(self._play, self._screening_games)
         if results.mean + results.ci95 < bar:
             return Evaluation.NOTED, results
-        if len(results) < self._games and (more := self._play(self._games - len(results))):
+        promising = slow and target is not None and results.mean >= target
+        if len(results) < self._games and not promising and (more := self._play(self._games - len(results))):
             results += more
         if target is not None and results.mean >= target:
             fresh = self._settle(_first(self._confirm, self._games), target)

@@ -68,7 +68,7 @@ class Solo:
         snapshot = session.fetch("latest")
         if not (snapshot.steps and session.standing.updates):
             return
-        verdict, results = self._scoring.judge(snapshot).verdict(best, session.target)
+        verdict, results = self._scoring.judge(snapshot).verdict(best, session.target, session.games_at_once > 1)
         self._scoring.report(verdict, snapshot, results)
         screened_out = best is not None and results.mean < best and len(results) >= settings.screening_games
         if best != math.inf and (screened_out or len(results) >= enough_games(settings.games)):

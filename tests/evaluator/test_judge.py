@@ -41,3 +41,10 @@ def test_the_target_needs_100_games_and_then_fresh_ones():
 
 def test_a_perfect_score_reaches_an_equal_target():
     assert judge(500, spread=0)[0].verdict(best=500, target=500)[0] == Evaluation.TARGET_REACHED
+
+
+def test_a_slow_game_goes_from_its_screening_to_the_fresh_games_and_they_decide():
+    good, asked = judge(12)
+    assert good.verdict(best=None, target=10, slow=True)[0] == Evaluation.TARGET_REACHED
+    assert asked == [16, 100]
+    assert judge(12, 9)[0].verdict(best=None, target=10, slow=True)[0] == Evaluation.BEST
