@@ -97,6 +97,18 @@ class Recall(gym.Env):
         return 3 if self.steps >= 5 else 2, float(over and action == self.cue), over, False, {}
 
 
+class Sleepy(Counting):
+    """Waits at each step, as for an engine."""
+
+    def __init__(self, seconds):
+        super().__init__()
+        self.seconds = seconds
+
+    def step(self, action):
+        time.sleep(self.seconds)
+        return super().step(action)
+
+
 class Faulty(Counting):
     """Misbehaves on a step: always or, if given a `marker` file to leave, once, in an actor that is under way."""
 
