@@ -1,4 +1,4 @@
-"""A policy's opponents in training: fixed players, the policy itself, and snapshots that the learner draws."""
+"""A policy's opponents and teammates in training: fixed players, the policy itself, and drawn snapshots."""
 
 import time
 from collections.abc import Callable
@@ -20,7 +20,8 @@ from rlctl.wire.generated import control_pb2 as pb
 # Reports results to the learner's matchmaker, and returns the next opponent that it draws.
 DrawOpponent = Callable[[pb.OpponentRequest], pb.Snapshot]
 
-POLICY = 0  # Among the arena's players the policy comes first, then the fixed opponents, and then the snapshots.
+POLICY = 0  # Among the arena's players the policy comes first, then the fixed players, and then the snapshots.
+FIXED_PARTNER_SHARE = 0.5  # Of the games beside a stranger, if there are fixed partners.
 
 
 @dataclass
@@ -32,7 +33,10 @@ class _LoadedSnapshot:
 
 
 class Opponents:
-    """An exploiter meets only what the learner draws for it, which is its target."""
+    """Draws each game's line-up. Every rival team is played by one player, and some teammates may be a stranger.
+
+    An exploiter meets only what the learner draws for it, which is its target.
+    """
 
     def __init__(
         self, plan: Plan, policy: str, players: list[Player], draw: DrawOpponent, rng: np.random.Generator
@@ -42,14 +46,21 @@ class Opponents:
         league = plan.config.league
         is_main = not is_exploiter(policy)
         fixed = league.opponents if is_main else ()
-        players += [configured_player(plan, name)(plan.spec, plan.slots) for name in fixed]
+        partners = league.partners if is_main else ()
+        players += [configured_player(plan, name)(plan.spec, plan.slots) for name in (*fixed, *partners)]
         self._fixed_count = len(fixed)
+        self._partner_count = len(partners)
+        self._partner_share = league.partner_share if is_main and plan.spec.has_allies else 0
+        self._teams = [team.seats for team in plan.spec.all_teams]
+        self._team_by_seat = plan.spec.team_by_seat
         self._fixed_share = league.opponent_share if fixed else 0
         self._exploiter_share = league.exploiter_game_share if is_main and league.exploiters else 0
         self._self_play_share = league.mirror_shares.get(policy, league.mirror_share) if is_main else 0
         self._mains = _Rotation(plan, players, draw, pb.OpponentRequest(policy=policy))
         self._exploiters = _Rotation(plan, players, draw, pb.OpponentRequest(policy=policy, exploiters=True))
-        self._facing = np.zeros(plan.config.actor.games, np.int64)  # By instance: the opponent's index.
+        # [instances, teams]: each rival team's player, and on the policy's own team any stranger.
+        self._drawn = np.full((plan.config.actor.games, len(self._teams)), POLICY)
+        self._faces_only_itself = self._self_play_share == 1 and not (self._fixed_share or self._exploiter_share)
         self._decisive_games = 0
         self._squared_margins = 0.0
 
@@ -58,11 +69,27 @@ class Opponents:
         self._mains.set_episodes(episodes)
         self._exploiters.set_episodes(episodes)
 
-    def assign(self, instances: Indices) -> Indices:
-        """Choose an opponent for each new game. Returns their indices among the players, [instances]."""
-        for instance in instances.tolist():
-            self._facing[instance] = self._choose()
-        return self._facing[instances]
+    def assign(self, instances: Indices, policy_seats: Indices) -> Indices:
+        """Each new game's line-up, [instances, seats], as indices among the players. `policy_seats` is [instances]."""
+        own_teams = self._team_by_seat[policy_seats]
+        drawn = np.full((len(instances), len(self._teams)), POLICY)
+        if not self._faces_only_itself:
+            is_rival = np.arange(len(self._teams)) != own_teams[:, None]
+            drawn[is_rival] = [self._choose() for _ in range(np.count_nonzero(is_rival))]
+        seating = drawn[:, self._team_by_seat]
+        if self._partner_share:
+            for row in np.flatnonzero(self._rng.random(len(instances)) < self._partner_share):
+                if mates := [seat for seat in self._teams[own_teams[row]] if seat != policy_seats[row]]:
+                    stranger = drawn[row, own_teams[row]] = self._choose_partner()
+                    seating[row, self._rng.permutation(mates)[: self._rng.integers(len(mates)) + 1]] = stranger
+        self._drawn[instances] = drawn
+        return seating
+
+    def _choose_partner(self) -> int:
+        if self._partner_count and self._happens(FIXED_PARTNER_SHARE):
+            return POLICY + 1 + self._fixed_count + int(self._rng.integers(self._partner_count))
+        self._mains.rotate()
+        return self._mains.start_game()
 
     def _choose(self) -> int:
         if self._rng.random() < self._fixed_share:
@@ -77,19 +104,23 @@ class Opponents:
     def _happens(self, probability: float) -> bool:
         return probability > 0 and self._rng.random() < probability
 
-    def record_results(self, instances: Indices, margins: Array) -> None:
-        """`margins`, [instances], are the policy's final scores less its opponents'."""
+    def record_results(self, instances: Indices, policy_seats: Indices, scores: Array) -> None:
+        """`scores`, [instances, teams], are the teams' final ones."""
+        own_teams = self._team_by_seat[policy_seats]
+        margins = scores[np.arange(len(scores)), own_teams, None] - scores
         self._decisive_games += int(np.count_nonzero(margins))
-        self._squared_margins += float(margins @ margins)
+        self._squared_margins += float(np.square(margins).sum())
         snapshots = self._mains.loaded | self._exploiters.loaded
         if not snapshots:
             return
         usual = usual_margin(self._squared_margins / max(self._decisive_games, 1))
-        for index, margin in zip(self._facing[instances].tolist(), margins.tolist(), strict=True):
-            if snapshot := snapshots.get(index):
+        drawn = self._drawn[instances]
+        for row, team in np.argwhere(drawn != POLICY).tolist():
+            if snapshot := snapshots.get(drawn[row, team]):
                 snapshot.games_running -= 1
-                snapshot.results.games += 1
-                snapshot.results.points += margin_points(margin, usual)
+                if team != own_teams[row]:
+                    snapshot.results.games += 1
+                    snapshot.results.points += margin_points(margins[row, team], usual)
 
 
 class _Rotation:

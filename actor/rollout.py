@@ -13,8 +13,9 @@ from rlctl.config.schema import is_exploiter
 from rlctl.core.arena import Arena
 from rlctl.core.arrays import Array, Indices
 from rlctl.core.decisions import Recorder
-from rlctl.core.outcome import margins
+from rlctl.core.outcome import team_scores
 from rlctl.core.player import Player
+from rlctl.core.teams import rotated_seats
 from rlctl.envs.probes.speed import COMPILED, Speed
 from rlctl.networks.devices import choose_device
 from rlctl.runs.plan import Plan
@@ -33,8 +34,8 @@ class Rollout:
         config = plan.config
         seats = plan.spec.seats
         most_games = speed.most_games(config.actor.games, config.actor.hang_seconds)
-        # Each instance gives the policy a fixed seat, so even a slow game gets one instance for each seat.
-        self.game = plan.make_game(min(max(most_games, seats), config.actor.games))
+        # With two seats, each instance gives the policy a fixed one, so even a slow game gets two instances.
+        self.game = plan.make_game(min(max(most_games, 2 if seats == 2 else 1), config.actor.games))
         self.finished_scores: list[float] = []
         self._config = config
         self._policy_index = policy_index
@@ -60,9 +61,12 @@ class Rollout:
             style,
             plan.algorithm.encode_for_replay,
             players[0],
+            config.league.team_spirit,
         )
         self._opponents = Opponents(plan, policy, players, draw, rng) if seats > 1 else None
-        self._policy_seat = np.arange(self.game.count) % seats  # By instance.
+        self._policy_seat = np.arange(self.game.count) % seats  # By instance: a seat that the policy is sure to have.
+        self._teams = plan.spec.all_teams
+        self._team_by_seat = plan.spec.team_by_seat
         self._arena = Arena(self.game, players, rng, self._recorder)
         self._game_number = 0  # The next game's number in the whole run, by which a curriculum advances.
         self._batch_options: dict[str, Any] = {}  # The curriculum's options that `game` was made with.
@@ -86,9 +90,10 @@ class Rollout:
         ended = self._arena.tick()
         if len(ended):
             seats = self._policy_seat[ended]
-            self.finished_scores += self.game.score[ended, seats].tolist()
+            scores = team_scores(self.game.spec, self.game.score[ended])
+            self.finished_scores += scores[np.arange(len(ended)), self._team_by_seat[seats]].tolist()
             if self._opponents:
-                self._opponents.record_results(ended, margins(self.game.score)[ended, seats])
+                self._opponents.record_results(ended, seats, scores)
             self._start_games()
 
     def _start_games(self) -> None:
@@ -125,9 +130,10 @@ class Rollout:
         return True
 
     def _remake_game(self, options: dict[str, Any]) -> None:
-        count = self.game.count
-        self.game.close()
-        self.game = games.make(self._config.game | options, count)
+        earlier = self.game
+        earlier.close()
+        self.game = games.make(self._config.game | options, earlier.count)
+        self.game.spec = self.game.spec.grouped_as(earlier.spec)
         self._recorder.game = self.game
         self._arena = Arena(self.game, self._arena.players, self._rng, self._recorder)
         self._batch_options = options
@@ -139,9 +145,9 @@ class Rollout:
                 self._branch(instances)
             return
         openings = [self._draw_opening() for _ in instances]
-        is_opponent = np.arange(2) != self._policy_seat[instances, None]  # [instances, seats]
-        seating = is_opponent * self._opponents.assign(instances)[:, None]  # The policy is player 0.
-        self._arena.start(instances, seating, openings)
+        if self.game.spec.seats > 2:
+            self._policy_seat[instances] = rotated_seats(self._teams, self._rng.integers(2**31, size=len(instances)))
+        self._arena.start(instances, self._opponents.assign(instances, self._policy_seat[instances]), openings)
 
     def _draw_opening(self) -> Sequence[int]:
         """A random prefix of a random opening, so that the policy also learns to play from the first move."""

@@ -12,7 +12,8 @@ from rlctl.core.arena import Arena
 from rlctl.core.arrays import Indices, draw_seeds
 from rlctl.core.player import Player, PlayerMaker
 from rlctl.core.spec import GameSpec
-from rlctl.evaluation.matches import Results, play
+from rlctl.evaluation.matches import play
+from rlctl.evaluation.results import Results
 from rlctl.games import duel
 from rlctl.games.duel.layout import OPTIONS, SKILL_HEAD, TICK_SECONDS
 

@@ -2,7 +2,7 @@
 
 from rlctl.core.outcome import margins
 from rlctl.evaluation.intervals import small_sample_ci95
-from rlctl.evaluation.matches import Results
+from rlctl.evaluation.results import Results
 from rlctl.wire.generated import control_pb2 as pb
 
 from .scoring import Scoring
@@ -40,8 +40,8 @@ class Baseline:
         games = min(len(start), len(final))
         baseline = pb.Baseline(score=start.mean, ci95=small_sample_ci95(start.scores), games=len(start))
         improved = games >= min_games and significantly_above(final.scores, start.scores)
-        # With two seats, the anchor may be too weak or too strong to tell two agents apart.
-        if games >= min_games and not improved and self._session.plan.spec.seats > 1:
+        # Among rivals, the anchor may be too weak or too strong to tell two agents apart.
+        if games >= min_games and not improved and self._session.plan.spec.has_rivals:
             head_to_head = self._head_to_head(best, len(final))
             baseline.head_to_head.CopyFrom(head_to_head)
             improved = head_to_head.games >= min_games and head_to_head.margin > SIGNIFICANCE * head_to_head.ci95

@@ -1,4 +1,4 @@
-"""Evaluating a game with two seats: snapshots are rated, and each policy's *leader* becomes its agent."""
+"""Evaluating a game with rivals: snapshots are rated, and each policy's *leader* becomes its agent."""
 
 import itertools
 import time
@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 
 from rlctl.core.player import PlayerMaker
-from rlctl.evaluation.ledger import Ledger, Match
-from rlctl.evaluation.matches import OnTick, Results
+from rlctl.evaluation.ledger import Ledger, Match, describe_game
+from rlctl.evaluation.matches import OnTick
+from rlctl.evaluation.results import Results
 from rlctl.wire.generated import control_pb2 as pb
 
 from .baseline import Baseline
@@ -33,7 +34,7 @@ class LeagueEvaluator:
         self._settings = session.plan.config.league
         self._enough_games = enough_games(self._settings.games)
         self._rng = np.random.default_rng(session.fresh_seed())
-        metadata = {"anchor": self._settings.anchor, "stats": session.plan.spec.stats}
+        metadata = {"anchor": self._settings.anchor, **describe_game(session.plan.spec)}
         self._ledger = Ledger(session.member.run.ledger, metadata)
         self._update_ranking()
         # An agent that the run was started from competes to be its best. An untrained network never does.

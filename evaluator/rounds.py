@@ -10,7 +10,8 @@ import time
 from collections.abc import Callable
 
 from rlctl.core.arena import Arena
-from rlctl.evaluation.matches import MAX_BATCH_GAMES, OnTick, Results
+from rlctl.evaluation.matches import MAX_BATCH_GAMES, OnTick
+from rlctl.evaluation.results import Results
 
 from .pace import Pace
 from .session import Session

@@ -4,6 +4,7 @@ import time
 
 from rlctl.evaluation import matches
 from rlctl.evaluation.intervals import small_sample_ci95
+from rlctl.evaluation.results import Results
 from rlctl.wire.generated import control_pb2 as pb
 
 from .rounds import Rounds
@@ -20,20 +21,20 @@ class Scoring:
         self.rounds = Rounds(session)
 
     def sampler(self, snapshot: pb.Snapshot, opponent: pb.Snapshot | None = None, min_games: int = 1) -> Sampler:
-        """A source of the snapshot's games. With two seats, the opponent is by default the anchor.
+        """A source of the snapshot's games. If the game has rivals, they are by default the anchor.
 
         All calls share one time budget, which starts with the first. That call gives at least `min_games`.
         """
         session = self.session
         players = [session.snapshot_player(snapshot)]
-        for _ in range(1, session.plan.spec.seats):
+        if session.plan.spec.has_rivals:
             players.append(session.snapshot_player(opponent) if opponent else session.anchor_player())
         deadline = None
 
-        def play_round(count: int, on_tick: matches.OnTick) -> matches.Results:
+        def play_round(count: int, on_tick: matches.OnTick) -> Results:
             return matches.play(session.make_game, players, count, session.fresh_seed(), on_tick)
 
-        def sample(games: int) -> matches.Results | None:
+        def sample(games: int) -> Results | None:
             nonlocal deadline
             if deadline:
                 return self.rounds.play(play_round, games, deadline, min_games=0)
@@ -48,7 +49,7 @@ class Scoring:
         screening_games = max(settings.screening_games, self.session.concurrent_games)
         settings = settings.model_copy(update={"screening_games": screening_games})
 
-        def confirm(games: int) -> matches.Results | None:
+        def confirm(games: int) -> Results | None:
             return self.sampler(snapshot, min_games=enough_games(games))(games)
 
         return SequentialTest(self.sampler(snapshot), settings, self._extra_seconds(), confirm)
@@ -64,7 +65,7 @@ class Scoring:
         self,
         verdict: "pb.Evaluation.Verdict",
         snapshot: pb.Snapshot,
-        results: matches.Results,
+        results: Results,
         baseline: pb.Baseline | None = None,
     ) -> None:
         session = self.session
@@ -75,7 +76,7 @@ class Scoring:
             score=results.mean,
             ci95=small_sample_ci95(results.scores),  # A slow game gives few scores.
             games=len(results),
-            metrics=results.metrics() if session.plan.spec.seats > 1 else {},
+            metrics=results.metrics() if session.plan.spec.has_rivals else {},
             baseline=baseline,
         )
         session.member.learner.report(evaluation)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 
 from rlctl.config.schema import EvaluatorSettings
-from rlctl.evaluation.matches import Results
+from rlctl.evaluation.results import Results
 from rlctl.wire.generated.control_pb2 import Evaluation
 
 UNBEATABLE = math.inf  # As the best score so far, it makes a test ask only whether the target score is reached.

@@ -41,7 +41,7 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
         stack.enter_context(closing(member.join(host.addresses)))
         scoring = Scoring(session)
         baseline = Baseline(scoring)
-        evaluator = (LeagueEvaluator if session.plan.spec.seats > 1 else SoloEvaluator)(scoring, baseline)
+        evaluator = (LeagueEvaluator if session.plan.spec.has_rivals else SoloEvaluator)(scoring, baseline)
         stack.callback(evaluator.close)
         _evaluate_during_training(session, evaluator)
         if member.should_stay:
@@ -50,7 +50,7 @@ def serve(target: Target, interrupt: Interrupt, metrics: str | None = None) -> N
 
 def _evaluate_during_training(session: Session, evaluator: Evaluator) -> None:
     # In a solo game, resting for the start would delay the first real score. A league's first snapshot is far off.
-    in_league = session.plan.spec.seats > 1
+    in_league = session.plan.spec.has_rivals
     snapshot_seconds = session.plan.config.league.snapshot_seconds
     if in_league and not session.refresh().finishing and session.target_score is None:
         _rest(session, session.cpu_seconds(), session.cpu_seconds(), snapshot_seconds / 2)
@@ -97,7 +97,7 @@ def _rest(session: Session, seconds: float, cpu_seconds: float, longest: float =
     rest_seconds = max(
         min(session.rest_seconds(seconds, cpu_seconds, share), longest),
         SHORTEST_REST_SECONDS,
-        min(config.league.snapshot_seconds / LOOKS_PER_SNAPSHOT, 1) if session.plan.spec.seats > 1 else 0,
+        min(config.league.snapshot_seconds / LOOKS_PER_SNAPSHOT, 1) if session.plan.spec.has_rivals else 0,
         session.state.seconds / 200,  # Rests grow with the run, which bounds its logs.
     )
     wake_at = time.monotonic() + rest_seconds

@@ -1,4 +1,4 @@
-"""Evaluating a solo game: the newest weights are scored, and kept if they are the best so far."""
+"""Evaluating a solo or a cooperative game: the newest weights are scored, and kept if they are the best so far."""
 
 import time
 from contextlib import suppress

@@ -26,7 +26,7 @@ def write_result(state: RunState, alerts: Alerts, stopped_by: str) -> None:
         "score": final.score if final else None,
         "ci95": final.ci95 if final else None,
         "games": final.games if final else 0,
-        "anchor": state.plan.config.league.anchor if state.plan.spec.seats > 1 else None,
+        "anchor": state.plan.config.league.anchor if state.plan.spec.has_rivals else None,
         "against_anchor": dict(final.metrics) if final else {},
         **_comparison_with_baseline(final),
         "rewarded": alerts.rewarded,

@@ -42,7 +42,7 @@ class RunState:
 
         self.members = Members(config.seed, self._starts)
         self.best_agents = BestAgents(run, config.main_policies if config.styles else [])
-        self.league: League | None = None  # Only a game with two seats has one.
+        self.league: League | None = None  # A solo game has none.
         if self.plan.spec.seats > 1:
             rng = np.random.default_rng([config.seed, self._starts])
             self.league = League(run, config, self.policies, self.best_agents, self.stopwatch, rng)

@@ -53,12 +53,14 @@ class Agent:
             self._choose()
             self.reset()
 
-    def reset(self, seed: int | None = None, seat: int | None = None) -> None:
-        """Call at the start of each game. `seat` is needed only if the agent was trained with `game.show_seat`."""
-        if seat not in (None, *range(self.spec.seats)):
-            raise RlctlError(f"{self.spec.name} has no seat {seat!r}; they are numbered from 0")
-        seat_is_unknown = seat is None and self.spec.shows_seat
-        self._possible_seats = list(range(self.spec.seats)) if seat_is_unknown else [seat or 0]
+    def reset(self, seed: int | None = None, seat: int | str | None = None) -> None:
+        """Call at the start of each game. `seat`, a number or an agent's name, is needed with `game.show_seat`."""
+        spec = self.spec
+        if seat not in (None, *range(spec.seats), *spec.seat_names):
+            names = f", or called {', '.join(spec.seat_names)}" if spec.seat_names else ""
+            raise RlctlError(f"{spec.name} has no seat {seat!r}; they are numbered from 0{names}")
+        number = spec.seat_names.index(seat) if isinstance(seat, str) else seat
+        self._possible_seats = list(range(spec.seats)) if number is None and spec.shows_seat else [number or 0]
         self._frame = 0
         self._player.reset(self._view.slots, draw_seeds(np.random.default_rng(seed), 1))
 
@@ -97,7 +99,7 @@ class Agent:
             stuck = self._actions.allows_no_action(view.mask[0])
         if stuck:
             raise RlctlError("the mask allows no action")
-        return self._actions.to_env(self._choose())
+        return self._actions.of_seat(self._actions.to_env(self._choose()), self._possible_seats[0])
 
     def _choose(self) -> list[Any]:
         """The number on each head for this frame. One that was chosen on an earlier frame may have become illegal."""
@@ -117,7 +119,9 @@ class Agent:
         fitting = [seat for seat in self._possible_seats if not self._try_encode(observation, mask, seat)]
         self._possible_seats = fitting or self._possible_seats[:1]  # If none fits, `act` goes on to say why.
         if len(self._possible_seats) > 1:
-            raise RlctlError(f"an agent of {self.spec.name} must be told its seat: call reset(seat=0) or reset(seat=1)")
+            calls = " or ".join(f"reset(seat={seat})" for seat in self._possible_seats[:2])
+            more = ", and so on" if len(self._possible_seats) > 2 else ""
+            raise RlctlError(f"an agent of {self.spec.name} must be told its seat: call {calls}{more}")
 
     def _validated_pending(self, pending: Any) -> Array:
         """`pending` as `View.pending`, [1, pending_slots, heads]."""
@@ -137,7 +141,7 @@ class Agent:
         try:
             for age, action in enumerate(pending):
                 if action is not None:
-                    rows[age] = self._actions.from_env(action)
+                    rows[age] = self._actions.from_seat(action, self._possible_seats[0])
         except (ValueError, TypeError, IndexError) as error:
             raise RlctlError(
                 f"pending should list up to {len(rows)} of the agent's actions, newest first, with None for one that "

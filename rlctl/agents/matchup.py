@@ -13,6 +13,7 @@ from rlctl.config.layers import RawConfig, from_keys
 from rlctl.core.errors import RlctlError
 from rlctl.core.latency import DEFAULT_TICK_SECONDS
 from rlctl.core.spec import GameSpec
+from rlctl.core.teams import ONE
 from rlctl.envs import user_code
 from rlctl.envs.names import refers_to_code
 
@@ -62,7 +63,7 @@ def common_game(entrants: Sequence[Entrant], game: str | None, settings: Mapping
     trained_with = next((config for config in agents_configs if _same_game(config["name"], name)), {})
     game_config = {**trained_with, **options, "name": name}
     unused_options.refuse(game_config, options)
-    return game_config
+    return game_config if trained_with else game_config | games.found_teams(game_config)
 
 
 def _game_options(settings: Mapping[str, Any]) -> RawConfig:
@@ -111,10 +112,10 @@ def with_clock_for(game_config: RawConfig, latencies_ms: Iterable[float | None])
 
 
 def without_pace(game_config: Mapping[str, Any], spec: GameSpec) -> RawConfig:
-    """The options that tell one game from another, which are not how often agents decide, nor a default clock."""
+    """The options that tell one game from another, which leave out those that rlctl sets by itself."""
     has_default_clock = spec.seats > 1 and game_config.get("tick_seconds") == DEFAULT_TICK_SECONDS
     ignored = ("decision_seconds", "tick_seconds") if has_default_clock else ("decision_seconds",)
-    return {key: value for key, value in game_config.items() if key not in ignored}
+    return {key: value for key, value in game_config.items() if key not in ignored and (key, value) != ("teams", ONE)}
 
 
 def match_latencies(entrants: Sequence[Entrant], asked: Sequence[float | None], spec: GameSpec) -> list[float]:

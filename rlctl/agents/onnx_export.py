@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from rlctl.agents.file import AgentFile
 from rlctl.core.errors import RlctlError
+from rlctl.core.spaces import part_index
+from rlctl.core.spec import GameSpec
 from rlctl.storage.atomic import replacing
 from rlctl.version import __version__
 
@@ -100,6 +102,7 @@ def _set_metadata(model: "ModelProto", agent: AgentFile, notes: list[str]) -> No
         "algo": info.algo["name"],
         "heads": {head.name: head.size for head in info.spec.discrete_heads},
         "axes": {head.name: [head.axis.low, head.axis.high] for head in info.spec.heads if head.axis},
+        "seats": _describe_seats(info.spec),
         "tick_seconds": info.spec.tick_seconds,
         "frames_per_tick": info.spec.frames_per_tick,
         "latency_ms": info.spec.latency_or_default(info.latency_ms),
@@ -107,6 +110,22 @@ def _set_metadata(model: "ModelProto", agent: AgentFile, notes: list[str]) -> No
     }
     set_model_props(model, {"rlctl": json.dumps(metadata)})
     model.producer_name, model.producer_version = "rlctl", __version__
+
+
+def _describe_seats(spec: GameSpec) -> list[dict[str, Any]]:
+    """Where the seats' spaces differ, `observation` and `action` say which inputs and outputs are a seat's own."""
+    seats: list[dict[str, Any]] = []
+    space = spec.observation_space or {}
+    for seat, name in enumerate(spec.all_seat_names):
+        entry = {"name": name, "team": spec.all_teams[spec.team_by_seat[seat]].name}
+        if spec.roles:
+            entry["role"] = spec.roles[spec.role_by_seat[seat]].name
+        if spec.shows_seat and len(space["parts"]) > 2:
+            entry["observation"] = f"observation.{part_index(space, seat)}"
+        if parts := (spec.action_space or {}).get("part_by_seat"):
+            entry["action"] = f"action.{parts[seat]}"
+        seats.append(entry)
+    return seats
 
 
 def _describe_port(port: "ValueInfoProto") -> str:

@@ -55,10 +55,11 @@ class Scripted(Player):
         policy, rng = self._by_slot[slot]
         space = self._spec.observation_space
         observation = spaces.decode(space, encoded) if space else encoded
-        extras = {"mask": self._actions.mask_for_script(mask), "rng": rng, "seat": slot % self._spec.seats}
+        seat = slot % self._spec.seats
+        extras = {"mask": self._actions.of_seat(self._actions.mask_for_script(mask), seat), "rng": rng, "seat": seat}
         action = policy(observation, **{key: extras[key] for key in self._extras})
         try:
-            options = self._actions.from_env(action)
+            options = self._actions.from_seat(action, seat)
         except ValueError as error:
             raise RlctlError(f"{self._name} gave an action that {self._spec.name} lacks: {error}") from None
         if not self._actions.legal(options, mask):

@@ -12,7 +12,7 @@ from rlctl.core.settings import BadSetting
 from rlctl.envs.names import is_served
 from rlctl.envs.probes import random_play
 
-CHECKED_OPTIONS = ("max_episode_steps", "idle_action", "opening_moves", "show_seat", "open_frames")
+CHECKED_OPTIONS = ("max_episode_steps", "idle_action", "opening_moves", "show_seat", "open_frames", "teams", "roles")
 
 
 def refuse(game_config: Mapping[str, Any], given_keys: Iterable[str]) -> None:
@@ -39,13 +39,13 @@ def _why_unused(key: str, value: Any, game: Game) -> str | None:
             return f"cuts its games itself after {ending.steps:,} steps; raise that limit, in its code or its options"
     elif key == "idle_action" and not spec.tick_seconds:
         return "has no clock, and waits for every action; leave it out, or set game.tick_seconds"
-    elif key == "show_seat" and spec.seats == 1:
+    elif key in ("show_seat", "teams", "roles") and spec.seats == 1:
         return "has one seat; leave it out"
     elif key == "open_frames" and is_served(spec.name):
         return "draws each seat's own picture on its server; leave it out"
     elif key == "opening_moves":
         if not random_play.takes_turns(game) or not spec.has_one_choice:
-            return "is not a game of two seats that take turns, with one Discrete action; leave it out"
+            return "is not a game whose seats take turns, with one Discrete action; leave it out"
         if not random_play.is_deterministic(spec):
             return "has randomness, so its games differ without openings; leave it out"
     return None

@@ -21,7 +21,11 @@ def common_defaults(traits: GameTraits) -> RawConfig:
 def league_defaults(traits: GameTraits) -> RawConfig:
     if traits.spec.seats == 1:
         return {}
-    return {"league": {"snapshot_seconds": 15}, "evaluator": {"share": 0.05}}
+    defaults: RawConfig = {"league": {"snapshot_seconds": 15}, "evaluator": {"share": 0.05}}
+    if traits.is_multiplayer and traits.is_simultaneous:
+        # By decision, a seat that is out would get its team's later rewards undiscounted, and so prefer to be out.
+        defaults["learner"] = {"discount_per": "tick"}
+    return defaults
 
 
 def large_observation_defaults(traits: GameTraits) -> RawConfig:

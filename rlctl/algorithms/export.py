@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from rlctl.core.actions import Actions
 from rlctl.core.errors import RlctlError
-from rlctl.core.spaces import Description
+from rlctl.core.spaces import Description, part_index
 from rlctl.core.spec import GameSpec
 
 Feed = Mapping[str, Tensor]  # A graph's inputs by name, each with a leading batch axis.
@@ -57,6 +57,8 @@ class PolicyGraph(Graph):
         self.spec = spec
         self._arrays_by_seat = arrays_by_seat
         self._actions = Actions(spec)
+        if len(arrays_by_seat) > 1:
+            self._part_by_seat = torch.tensor([part_index(space, seat) for seat in range(spec.seats)])
 
     def observation(self, feed: Feed) -> Tensor:
         """The observation as the network saw it in training, [batch, *observation_shape]."""
@@ -68,9 +70,8 @@ class PolicyGraph(Graph):
         if "seat" in feed:
             is_seat = feed["seat"][:, None] == torch.arange(self.spec.seats)
             if len(parts) > 1:
-                parts = [
-                    torch.where(is_seat[:, seat, None], part, torch.zeros_like(part)) for seat, part in enumerate(parts)
-                ]
+                own_part = self._part_by_seat[feed["seat"], None]
+                parts = [torch.where(own_part == n, part, torch.zeros_like(part)) for n, part in enumerate(parts)]
             parts.append(is_seat.to(dtype))
         return torch.cat(parts, dim=1).reshape(-1, *self.spec.observation_shape)
 
@@ -87,7 +88,7 @@ class PolicyGraph(Graph):
 
 
 def _seat_spaces(space: Description) -> dict[str, Description]:
-    """By input name: the one observation space, or each seat's if they differ."""
+    """By input name: the one observation space, or each distinct one if the seats' differ."""
     spaces = space["parts"][:-1] if space["kind"] == "by seat" else [space]  # The last part is the seat's number.
     if len(spaces) == 1:
         return {OBSERVATION: spaces[0]}

@@ -1,5 +1,6 @@
 """Graphs that wrap an algorithm's own, to fit it to the game's frame rate and to the form of its actions."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -12,7 +13,22 @@ from rlctl.core.spec import GameSpec
 def wrapped(graph: Graph, spec: GameSpec) -> Graph:
     if spec.frames_per_tick > 1:
         graph = ActionRepeatGraph(graph, spec)
+    if spec.choices and Actions(spec).differ_by_seat:
+        graph = OwnOptionsGraph(graph, spec)
     return ActionPartsGraph(graph, spec) if gives_heads(spec) else graph
+
+
+class OwnOptionsGraph(Graph):
+    """Masks the options that belong to other seats' action spaces, as they were masked in training."""
+
+    def __init__(self, graph: Graph, spec: GameSpec) -> None:
+        super().__init__(graph.inputs, graph.outputs)
+        self.notes = graph.notes
+        self.policy = graph
+        self._own = torch.from_numpy(np.array(Actions(spec).all_legal))
+
+    def forward(self, feed: Feed) -> tuple[Tensor, ...]:
+        return tuple(self.policy({**feed, "mask": feed["mask"] & self._own[feed["seat"]]}))
 
 
 class ActionPartsGraph(Graph):

@@ -26,7 +26,7 @@ def estimate_weights(spec: GameSpec, settings: NetworkSettings, recurrent_size: 
     inputs = spec.observation_size * (settings.channels if settings.convolutions else 1)
     width = max(settings.width, recurrent_size) if settings.depth else spec.choices + recurrent_size
     dense = width * (inputs + spec.choices + (settings.depth + 4) * width)
-    return dense + 9 * settings.convolutions * settings.channels**2
+    return max(len(spec.roles), 1) * dense + 9 * settings.convolutions * settings.channels**2
 
 
 def check_size(build: Callable[[], "Network"], estimated_weights: int | None) -> None:

@@ -24,7 +24,7 @@ class GameTraits:
     """
 
     spec: GameSpec
-    takes_turns: bool  # The game has two seats, and only one of them acts at a time.
+    takes_turns: bool  # The game has several seats, and only one of them acts at a time.
     step_seconds: float  # The measured time of one step of one instance; 0 if the game failed in that.
     perfect_information: bool | None = None  # What the game or the user has declared, if anything.
     _answers: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # By probe.
@@ -43,6 +43,11 @@ class GameTraits:
     @property
     def is_simultaneous(self) -> bool:
         return self.spec.seats > 1 and not self.takes_turns
+
+    @property
+    def is_multiplayer(self) -> bool:
+        """Whether the game has allies, or more than two rivals."""
+        return self.spec.seats > 2 or self.spec.has_allies
 
     @property
     def needs_mixed_play(self) -> bool:

@@ -54,6 +54,7 @@ def _lines(result: dict[str, Any]) -> list[str]:
         kinds.append("1 analog axis" if axes == 1 else f"{axes} analog axes")
     actions = " and ".join(kinds)
     lines = [f"{result['game']}: {seats}, {actions}, {result['observation_size']:,} values in an observation"]
+    lines += result["grouping"]
     if timing := result.get("timing"):
         lines.append(timing)
     if count := result["games"]:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from rlctl.evaluation.lineup import Lineup
 
 Player = Annotated[str, Argument(help="A run folder, an agent file, a built-in name or FILE.py:FUNCTION.")]
-Versus = Annotated[str | None, Option(metavar="PLAYER", help="The opponent, in a game with two seats.")]
+Versus = Annotated[str | None, Option(metavar="PLAYER", help="The opponent. It takes every seat of the other teams.")]
+With = Annotated[str | None, Option("--with", metavar="PLAYER", help="The player's teammates. Default: itself.")]
+Role = Annotated[str | None, Option(help="Keep the player to this role. Default: it has each in turn.")]
 Games = Annotated[int, Option(min=1, max=1_000_000, help="How many to play.")]
 Latency = Annotated[
     float | None, Option(help="Reaction time. Default: an agent's from training; a script gets the same as the agent.")
@@ -57,6 +59,8 @@ def make_lineup(
     seed: int | None,
     sets: list[str] | None,
     budget: "SearchBudget",
+    with_: str | None = None,
+    role: str | None = None,
 ) -> "Lineup":
     use_one_thread()
     from rlctl.evaluation.lineup import Lineup
@@ -66,7 +70,7 @@ def make_lineup(
     players = [(player, latency_ms)]
     if vs:
         players.append((vs, latency_ms if vs_latency_ms is None else vs_latency_ms))
-    return Lineup(players, game, options.settings(sets), seed, budget)
+    return Lineup(players, game, options.settings(sets), seed, budget, (with_, latency_ms) if with_ else None, role)
 
 
 def print_notes(lineup: "Lineup") -> None:

@@ -16,6 +16,8 @@ ENGINE_SECONDS = 1  # The default thinking time a turn of `rlctl engine`.
 def evaluate(
     player: player_options.Player,
     vs: player_options.Versus = None,
+    with_: player_options.With = None,
+    role: player_options.Role = None,
     game: options.Game = None,
     games: player_options.Games = 100,
     latency_ms: player_options.Latency = None,
@@ -33,12 +35,14 @@ def evaluate(
     sets: options.Sets = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a player, alone or against another."""
+    """Score a player, alone or with and against others."""
     if opening_moves is not None and not openings:
         raise RlctlError("--opening-moves needs a file, named with --openings")
     budget = player_options.search_budget(seconds, simulations, engine_limit, engine_send)
     with options.stdout_reserved():
-        lineup = player_options.make_lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets, budget)
+        lineup = player_options.make_lineup(
+            player, vs, game, latency_ms, vs_latency_ms, seed, sets, budget, with_, role
+        )
         result = lineup.evaluate(games, sgf, openings, opening_moves)
     player_options.print_notes(lineup)
     options.report(result, as_json, _match_summary(result, games, bool(vs), lineup.latency_lines()))
@@ -59,6 +63,12 @@ def _match_summary(result: dict[str, Any], games: int, has_opponent: bool, laten
         lines.append(
             f"won {result['wins']} ({result['wins'] / games:.1%}, 95% interval {low:.1%} to {high:.1%}), "
             f"drew {result['draws']}, lost {result['losses']}; {result['distinct_games']} distinct games"
+        )
+    if "mean_rank" in result:
+        lines.append(f"mean rank {result['mean_rank']:.2f}, where 1 is first place")
+    for role, own in result.get("by_role", {}).items():
+        lines.append(
+            f"as {role}: {_rounded(own['mean_score'], 4)} ± {_rounded(own['ci95'], 2)} in {own['games']} games"
         )
     lines += latency_lines
     # A name with a dot belongs to a long series, such as one count for each skill, which only the JSON shows.
@@ -95,26 +105,45 @@ def tournament(
 
 
 def _cross_table(result: dict[str, Any]) -> str:
-    from rlctl.evaluation.ratings import Pairing, win_rates
-
-    if result["rated_by"] == "returns":
-        means = result["mean_returns"]
-        cells = {(name, other): f"{mean:+.3g}" for name in means for other, mean in means[name].items()}
-        legend = ", weighing each game by its margin; then each row's mean return against each column"
-    else:
-        fields = ("first_rated_as", "second_rated_as", "wins", "draws", "losses")
-        rates = win_rates(Pairing(*(pairing[field] for field in fields)) for pairing in result["pairings"])
-        cells = {pair: f"{rate:.0%}" for pair, rate in rates.items()}
-        legend = "; then each row's share of the points against each column"
-    names = list(result["ratings"])
-    name_width = max(map(len, names))
+    cells, legend = _cells_and_legend(result)
+    ratings = {name: _rating_text(rating) for name, rating in result["ratings"].items()}
+    name_width = max(map(len, ratings))
+    rating_width = max(map(len, ratings.values()))
     cell_width = 2 + max(4, *map(len, cells.values()))
-    lines = [" " * (name_width + 18) + "".join(f"{rank:>{cell_width}}" for rank in range(1, len(names) + 1))]
-    for rank, (name, rating) in enumerate(result["ratings"].items(), 1):
-        row = "".join(f"{cells.get((name, other), '-'):>{cell_width}}" for other in names)
-        lines.append(f"{rank:>2}  {name:<{name_width}}  {rating['elo']:>z5.0f} ± {rating['ci95']:<4.0f}{row}")
-    lines.append(f"Elo, with {result['anchor']} at 0{legend}")
+    columns = "".join(f"{rank:>{cell_width}}" for rank in range(1, len(ratings) + 1))
+    lines = [" " * (name_width + rating_width + 6) + columns]
+    for rank, (name, rating) in enumerate(ratings.items(), 1):
+        row = "".join(f"{cells.get((name, other), '-'):>{cell_width}}" for other in ratings)
+        lines.append(f"{rank:>2}  {name:<{name_width}}  {rating:<{rating_width}}{row}")
+    lines.append(legend)
+    for role, by_name in result.get("ratings_by_role", {}).items():
+        rated = (f"{name} {rating['elo']:z.0f} ± {rating['ci95']:.0f}" for name, rating in by_name.items())
+        lines.append(f"as {role}: {', '.join(rated)}")
     return "\n".join([*lines, *_latency_lines(result["pairings"])])
+
+
+def _rating_text(rating: dict[str, float]) -> str:
+    if "elo" in rating:
+        return f"{rating['elo']:>z5.0f} ± {rating['ci95']:<4.0f}"
+    return f"{_rounded(rating['score'], 4)} ± {_rounded(rating['ci95'], 2)}"
+
+
+def _cells_and_legend(result: dict[str, Any]) -> tuple[dict[tuple[str, str], str], str]:
+    from rlctl.evaluation.ratings import Points, win_rates
+
+    elo = f"Elo, with {result['anchor']} at 0"
+    means = result["mean_returns"]
+    returns = {(name, other): f"{mean:+.3g}" for name in means for other, mean in means[name].items()}
+    if result["rated_by"] == "team returns":
+        return returns, "The team's mean return over all partners; then its mean return with each column as the partner"
+    if result["rated_by"] == "returns":
+        return returns, f"{elo}, weighing each game by its margin; then each row's mean return against each column"
+    fields = ("first_rated_as", "second_rated_as", "games", "points")
+    rates = win_rates(Points(*(pairing[field] for field in fields)) for pairing in result["pairings"])
+    shares = {pair: f"{rate:.0%}" for pair, rate in rates.items()}
+    if result["rated_by"] == "ranks":
+        return shares, f"{elo}, from ranks; then how often each row finished above each column"
+    return shares, f"{elo}; then each row's share of the points against each column"
 
 
 def _latency_lines(pairings: list[dict[str, Any]]) -> list[str]:

@@ -21,6 +21,8 @@ def watch(
     player: player_options.Player,
     gif: Annotated[Path | None, Option(help="Record to this file, in place of opening a window.")] = None,
     vs: player_options.Versus = None,
+    with_: player_options.With = None,
+    role: player_options.Role = None,
     game: options.Game = None,
     max_ticks: Annotated[int, Option(min=1, help="It stops here.")] = 2000,
     latency_ms: player_options.Latency = None,
@@ -45,7 +47,9 @@ def watch(
         require_display("add --gif FILE to record the game")
     budget = player_options.search_budget(seconds, simulations, engine_limit, engine_send)
     with options.stdout_reserved():
-        lineup = player_options.make_lineup(player, vs, game, latency_ms, vs_latency_ms, seed, sets, budget)
+        lineup = player_options.make_lineup(
+            player, vs, game, latency_ms, vs_latency_ms, seed, sets, budget, with_, role
+        )
         # A game that is faster than the GIF or the window keeps its speed, and some of its frames are left out.
         shortest_seconds = MIN_FRAME_MS / 1000 if gif else 1 / FRAMES_PER_SECOND
         every = math.ceil(round(shortest_seconds / (lineup.spec.frame_seconds or shortest_seconds), 2)) or 1

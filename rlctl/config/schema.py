@@ -142,7 +142,7 @@ class EvaluatorSettings(Settings):
 
 
 class LeagueSettings(Settings):
-    """Self-play and ratings, in games with two seats."""
+    """Self-play and ratings, in games with several seats."""
 
     snapshot_seconds: float = Field(
         30.0, gt=0, description="Seconds between the snapshots that a policy adds to the opponent pool"
@@ -163,10 +163,20 @@ class LeagueSettings(Settings):
         0.0,
         ge=0,
         le=1,
-        description="Self-play: of the games not against league.opponents, the share with the policy in both seats",
+        description="Self-play: of the games not against league.opponents, the share with the policy as its own rival",
     )
     mirror_shares: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(
         {}, description="For a style, a share of its own in place of league.mirror_share"
+    )
+    partners: tuple[str, ...] = Field((), description="Fixed players to train beside, as teammates")
+    partner_share: float = Field(
+        0.2,
+        ge=0,
+        le=1,
+        description="Share of training games with a stranger on the team: a snapshot, or a fixed partner",
+    )
+    team_spirit: float = Field(
+        1.0, ge=0, le=1, description="Weight of the team's mean reward in what a seat learns from, against its own"
     )
     loaded: int = Field(2, ge=2, le=64, description="Opponent snapshots that an actor keeps loaded at once, per policy")
     shares: dict[str, Annotated[float, Field(ge=0.01, le=100)]] = Field(

@@ -6,7 +6,7 @@ Read it in this order:
 - `player`, `latency`: a Player picks actions for many seats at once, and its actions may land late.
 - `arena`: the one loop that steps Games and asks Players, for training, matches and live play alike.
 - `decisions`, `columns`: how play is recorded as rows, in the columns that an algorithm declares.
-- `outcome`: who won a finished game.
+- `teams`, `outcome`: which seats play together, and how the teams of a finished game rank.
 - `scene`: one frame as shapes and text, with the keys and clicks that it accepts.
 
 The other modules are helpers for spaces, boards, drawing and settings. Skip them at first.

@@ -7,6 +7,9 @@
 - `keyed`: a Dict, whose keys are sorted, or a Tuple, as `dict` says. Its `parts` are descriptions, each with its `key`.
 - `by seat`: a Discrete whose `sizes` differ by seat.
 
+If seats' spaces differ in any other way, the space is a Tuple of the distinct ones, and `part_by_seat` says which
+part is a seat's own. On the other parts' heads, the seat's mask allows only the idle option.
+
 The discrete parts' heads come first, in the order of the parts, and then the analog parts' heads.
 """
 
@@ -87,7 +90,30 @@ class Actions:
         self._lowest = np.maximum([*[0] * len(self.sizes), *self.axis_map.low], -largest)
         self._highest = np.minimum([*(size - 1 for size in self.sizes), *self.axis_map.high], largest)
         self._choices_by_seat = (spec.action_space or {}).get("sizes", [spec.choices] * spec.seats)
-        self._all_legal = [np.arange(spec.choices) < choices for choices in self._choices_by_seat]
+        self._part_by_seat: list[int] = self._space.get("part_by_seat", [])
+        self.differ_by_seat = bool(self._part_by_seat) or "sizes" in (spec.action_space or {})
+        self.all_legal = list(map(self._own_options, range(spec.seats)))  # By seat: its mask if the env gives none.
+        self._idle = spec.idle_action.tolist()
+
+    def _own_options(self, seat: int) -> Flags:
+        own: Flags = np.arange(self.offsets[-1]) < self._choices_by_seat[seat]
+        for part in self._discrete_parts if self._part_by_seat else ():
+            if part.path[0] != self._part_by_seat[seat]:
+                own[self._span(part)] = False
+                own[[self.offsets[h] + self._heads[h].idle for h in range(part.heads.start, part.heads.stop)]] = True
+        return own
+
+    def of_seat(self, whole: Any, seat: int) -> Any:
+        """A seat's own part of an action, or of a script's mask."""
+        return whole[self._part_by_seat[seat]] if self._part_by_seat else whole
+
+    def from_seat(self, action: Any, seat: int) -> list[Any]:
+        """`from_env` for an action of the seat's own space."""
+        if not self._part_by_seat:
+            return self.from_env(action)
+        whole = list(self.to_env(self._idle))
+        whole[self._part_by_seat[seat]] = action
+        return self.from_env(whole)
 
     def to_env(self, options: Sequence[Any]) -> Any:
         """The env's own action, given the number on each head."""
@@ -224,9 +250,13 @@ class Actions:
         """
         choices = self._choices_by_seat[seat]
         if given is None:
-            out[:] = self._all_legal[seat]
+            out[:] = self.all_legal[seat]
         elif self.is_one_discrete and type(given) is np.ndarray and given.shape == out.shape == (choices,):
             out[...] = given  # The commonest case, in a third of the time.
+        elif self._part_by_seat:
+            parts = range(len(self._space["parts"]))
+            self._read_keyed_mask([given if part == self._part_by_seat[seat] else None for part in parts], out)
+            out &= self.all_legal[seat]
         elif self.is_keyed:
             self._read_keyed_mask(given, out)
         elif choices:

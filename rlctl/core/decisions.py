@@ -2,7 +2,8 @@
 
 A row has what the seat saw and chose, and the `reward` and `discount` that *led to* it since the seat's last row. When
 a game ends each seat gets a closing row, with the last observation and no action. Its discount is 0 if the game
-terminated, and the usual one if it was truncated.
+terminated or the seat was eliminated, and otherwise the usual one. A seat that is out early keeps its last row open,
+and so is credited with what its team earns afterwards.
 """
 
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from rlctl.core.arrays import Array, Floats, Indices
 from rlctl.core.columns import Column, Layout, Read
 from rlctl.core.errors import RlctlError
 from rlctl.core.game import Game
-from rlctl.core.outcome import outcomes
+from rlctl.core.outcome import seat_outcomes
 from rlctl.core.player import Choice, Player, View
 from rlctl.core.spec import GameSpec
 
@@ -29,9 +30,18 @@ def decision_columns(spec: GameSpec, **reads: Read) -> tuple[Column, ...]:
         "decided": ("bool", (len(spec.heads),)),
         "reward": ("float32", ()),
         "discount": ("float32", ()),
-        "outcome": ("float32", ()),  # In the closing row of a game with two seats: 1 for a win, and -1 for a loss.
+        "outcome": ("float32", ()),  # In the closing row of a game with rivals: 1 for a win, and -1 for a loss.
     }
     return tuple(Column(name, *dtype_and_shape[name], read) for name, read in reads.items())
+
+
+def reward_sharing(spec: GameSpec, team_spirit: float) -> Floats:
+    """The matrix, [seats, seats], that turns the rewards that seats earn into those that they learn from."""
+    allied = spec.team_by_seat[:, None] == spec.team_by_seat
+    sharing: Floats = (team_spirit * allied / allied.sum(axis=0) + (1 - team_spirit) * np.eye(spec.seats)).astype(
+        np.float32
+    )
+    return sharing
 
 
 class Recorder:
@@ -47,10 +57,12 @@ class Recorder:
         style: Floats | None = None,
         stored: Callable[[Array], Array] = np.asarray,
         player: Player | None = None,
+        team_spirit: float = 0,
     ) -> None:
         """`style` has a weight for each of the game's signals, which then take the place of its reward.
 
         `stored` turns observations into what their column holds. `player` fills its own columns of closing rows.
+        `team_spirit` is the weight of the team's mean reward against the seat's own (OpenAI Five, arXiv 1912.06680).
         """
         self.rows = 0  # The rows in the unroll so far.
         self.episodes = 0  # The games that end in those rows.
@@ -60,6 +72,7 @@ class Recorder:
         self._stored = stored
         self._layout = layout
         self._style = style
+        self._sharing = reward_sharing(game.spec, team_spirit) if game.spec.has_allies else None
         self._columns_checked = False
         self._buffer = layout.unroll(max_rows).allocate()[1]
         self._per_tick = discount_per_tick
@@ -101,7 +114,8 @@ class Recorder:
     def on_step(self, ended: Indices) -> None:
         game = self.game
         style = self._style  # It is shorter than the signals if the game has gained some since the run began.
-        reward = (game.reward if style is None else game.signals[..., : len(style)] @ style).ravel()
+        reward = game.reward if style is None else game.signals[..., : len(style)] @ style
+        reward = (reward if self._sharing is None else reward @ self._sharing).ravel()
         self.rewarded = self.rewarded or bool(reward.any())
         if self._per_tick:
             self._reward += self._discount * reward
@@ -119,12 +133,12 @@ class Recorder:
         rows, seats = playing.nonzero()
         instances = ended[rows]
         slots = instances * game.spec.seats + seats
-        self._discount[slots[game.terminated[instances]]] = 0
+        self._discount[slots[game.terminated[instances] | game.eliminated[instances, seats]]] = 0
         view = View(
             slots, game.observation[instances, seats], game.mask[instances, seats], game.acting[instances, seats]
         )
         last = {"observation": view.observation, "mask": view.mask}
-        last["outcome"] = outcomes(game.score[ended])[rows, seats]
+        last["outcome"] = seat_outcomes(game.spec, game.score[ended])[rows, seats]
         if self._player:
             last |= self._player.closing_columns(view)
         self._append(slots, last, closing=True)

@@ -23,9 +23,10 @@ class Game(ABC):
     adjustable: ClassVar[frozenset[str]] = frozenset()  # The options in which the instances of one batch may differ.
     # Whether instances are stepped one by one, as Python envs are. A step's time then grows with the running ones.
     serial: ClassVar[bool] = False
-    # Whether both seats can see the whole state. If it is None, rlctl guesses from games of random play.
+    # Whether every seat can see the whole state. If it is None, rlctl guesses from games of random play.
     perfect_information: bool | None = None
     leaves_pace_open = False  # Whether the game takes `game.decision_seconds`, and nothing has set that.
+    leaves_teams_open = False  # Whether the game takes `game.teams`, and nothing has declared them.
 
     def __init__(self, spec: GameSpec, count: int) -> None:
         self.spec = spec
@@ -40,7 +41,8 @@ class Game(ABC):
         self.delay = np.zeros(slots, np.int64)
         self.terminated = np.ones(count, np.bool_)  # Ended by the rules, or not yet started.
         self.truncated = np.zeros(count, np.bool_)  # Cut by a step limit: the future still has value.
-        self.score = np.zeros(slots, np.float64)  # The unshaped return. With two seats, the higher one wins.
+        self.score = np.zeros(slots, np.float64)  # The unshaped return. The team with the highest mean wins.
+        self.eliminated = np.zeros(slots, np.bool_)  # Out of the game by its rules, even if the game is then truncated.
         self.stats = np.zeros((*slots, len(spec.stats)), np.float64)
 
     @abstractmethod

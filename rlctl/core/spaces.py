@@ -13,13 +13,14 @@ A description has a `kind`, and the `size` of its flat encoding:
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from rlctl.core.arrays import Array, Indices
 
 Description = dict[str, Any]
+Item = TypeVar("Item")
 
 
 def counts(ranges: Sequence[tuple[int, int]], ascending: int = 0) -> Description:
@@ -28,18 +29,37 @@ def counts(ranges: Sequence[tuple[int, int]], ascending: int = 0) -> Description
 
 
 def by_seat(descriptions: list[Description]) -> Description:
-    """An observation followed by its seat, one-hot. If the seats' spaces differ, each has its own part of the array."""
-    seats_alike = all(description == descriptions[0] for description in descriptions)
-    observations = descriptions[:1] if seats_alike else descriptions
+    """An observation followed by its seat, one-hot. Each distinct space has its own part of the array.
+
+    `part_by_seat` is left out if there is one part for all seats, or one for each.
+    """
+    observations, index = distinct(descriptions)
     parts = [*observations, {"kind": "one-hot", "size": len(descriptions), "start": 0}]
-    return {"kind": "by seat", "size": sum(part["size"] for part in parts), "parts": parts}
+    description = {"kind": "by seat", "size": sum(part["size"] for part in parts), "parts": parts}
+    return description | {"part_by_seat": index} if 1 < len(observations) < len(descriptions) else description
+
+
+def distinct(items: Sequence[Item]) -> tuple[list[Item], list[int]]:
+    """The different items in the order in which they first come, and each item's place among those."""
+    different: list[Item] = []
+    for item in items:
+        if item not in different:
+            different.append(item)
+    return different, [different.index(item) for item in items]
+
+
+def part_index(description: Description, seat: int) -> int:
+    """Which of the parts of a `by seat` space the seat observes."""
+    if "part_by_seat" in description:
+        return int(description["part_by_seat"][seat])
+    return min(seat, len(description["parts"]) - 2)
 
 
 def seat_part(description: Description, seat: int) -> tuple[slice, Description]:
     """Where a seat's own observation lies in the flat array, and its description."""
     if description["kind"] != "by seat":
         return slice(None), description
-    parts = description["parts"][:-1][: seat + 1]
+    parts = description["parts"][: part_index(description, seat) + 1]
     start = sum(part["size"] for part in parts[:-1])
     return slice(start, start + parts[-1]["size"]), parts[-1]
 

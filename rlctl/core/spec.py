@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PrivateAttr, model_validator
 
 from rlctl.core import spaces
-from rlctl.core.arrays import Array
+from rlctl.core.arrays import Array, Indices
 from rlctl.core.settings import Settings
+from rlctl.core.teams import Group, check_cover, group_by_seat, numbered_seats
 
 USUAL_PENDING_SLOTS = 5
 
@@ -76,6 +77,9 @@ class GameSpec(Settings):
 
     name: str
     seats: int = 1
+    seat_names: tuple[str, ...] = ()  # The env's own names for its agents, if it has any.
+    teams: tuple[Group, ...] = ()  # Empty if each seat plays for itself.
+    roles: tuple[Group, ...] = ()  # Empty if all seats share one policy.
     heads: tuple[Head, ...]  # The discrete ones come first.
     observation_shape: tuple[int, ...]
     observation_dtype: str = "float32"
@@ -97,6 +101,69 @@ class GameSpec(Settings):
     seat_at: int | None = None  # The index in a flat observation that holds the seat's number, if one does.
     masked: bool = False  # The game's action masks rule out moves, so `rlctl.load` asks for them.
     _source: GameSource | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _groups_cover_the_seats(self) -> Self:
+        if self.seat_names and len(self.seat_names) != self.seats:
+            raise ValueError(f"seat_names has {len(self.seat_names)} names for {self.seats} seats")
+        for what, groups in (("teams", self.teams), ("roles", self.roles)):
+            if groups:
+                check_cover(groups, self.all_seat_names, what)
+        return self
+
+    @property
+    def all_seat_names(self) -> tuple[str, ...]:
+        return self.seat_names or numbered_seats(self.seats)
+
+    @property
+    def all_teams(self) -> tuple[Group, ...]:
+        """`teams`, or else a team for each seat."""
+        return self.teams or tuple(Group(name=name, seats=(seat,)) for seat, name in enumerate(self.all_seat_names))
+
+    @property
+    def team_count(self) -> int:
+        return len(self.teams) or self.seats
+
+    @property
+    def team_by_seat(self) -> Indices:
+        """Each seat's place in `all_teams`, [seats]."""
+        return group_by_seat(self.teams, self.seats) if self.teams else np.arange(self.seats)
+
+    @property
+    def role_by_seat(self) -> Indices:
+        """Each seat's place in `roles`, [seats]. With no roles it is 0."""
+        return group_by_seat(self.roles, self.seats)
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether a game can be won. A solo or a cooperative game is only scored."""
+        return self.team_count > 1
+
+    @property
+    def has_allies(self) -> bool:
+        return self.team_count < self.seats
+
+    def describe_teams(self) -> list[str]:
+        """The teams and the roles, a line for each. Empty for a solo game."""
+
+        def listed(groups: tuple[Group, ...]) -> list[str]:
+            return [
+                f"{group.name} ({', '.join(self.all_seat_names[seat] for seat in group.seats)})" for group in groups
+            ]
+
+        if self.seats == 1:
+            return []
+        if not self.has_rivals:
+            teams = f"all {self.seats} seats are one team, which is scored by its return"
+        elif self.teams:
+            teams = " against ".join(listed(self.teams))
+        else:
+            teams = f"each of the {self.seats} seats plays for itself"
+        roles = [f"roles: {', '.join(listed(self.roles))}"] if self.roles else []
+        return [f"teams: {teams}", *roles]
+
+    def grouped_as(self, other: "GameSpec") -> "GameSpec":
+        return self.model_copy(update={"teams": other.teams, "roles": other.roles})
 
     @property
     def source(self) -> GameSource | None:
@@ -212,7 +279,7 @@ class GameSpec(Settings):
         """
         if self.signals[: len(other.signals)] != other.signals:
             return False
-        chosen_by_run = {"masked", "pending_slots", "signals"}
+        chosen_by_run = {"masked", "pending_slots", "signals", "seat_names", "teams", "roles"}
         if self.observation_space:  # The run chose how to encode this space. The spaces are compared on their own.
             chosen_by_run |= {"observation_dtype", "observation_scaled", "observation_space"}
         same_rules = self.model_dump(exclude=chosen_by_run) == other.model_dump(exclude=chosen_by_run)

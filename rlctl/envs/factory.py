@@ -12,8 +12,9 @@ from rlctl.core.axes import AxisMap
 from rlctl.core.errors import RlctlError
 from rlctl.core.game import Game
 from rlctl.core.spec import GameSpec
+from rlctl.core.teams import check_seat_count
 from rlctl.envs import lookup
-from rlctl.envs.adapter import atari, clock, old_api, wrappers
+from rlctl.envs.adapter import atari, clock, grouping, old_api, wrappers
 from rlctl.envs.adapter.base import Adapter
 from rlctl.envs.adapter.options import AdapterOptions
 from rlctl.envs.adapter.spec import make_spec
@@ -88,12 +89,11 @@ def _fill_batch(name: str, first: Any, new_env: Callable[[], Any], size: int, ti
 def _validated(name: str, game: Game, count: int, options: AdapterOptions) -> Game:
     """Check a user's own subclass of Game, which needs no adapter, and give it its full name."""
     spec = game.spec
-    if key := next(iter(options.model_fields_set), None):
+    if key := next(iter(options.model_fields_set - {"teams"}), None):
         raise RlctlError(f"game.{key} is for Gymnasium and PettingZoo games; an rlctl Game sees to that itself")
     if game.count != count:
         raise RlctlError(f"{name} made {game.count} instances, not {count}: it should take their number as `count`")
-    if spec.seats not in (1, 2):
-        raise RlctlError(f"{name} has {spec.seats} seats, and rlctl plays games of one or two")
+    check_seat_count(name, spec.seats)
     if not spec.heads or not all(0 <= head.idle < head.learned_size <= head.size for head in spec.discrete_heads):
         raise RlctlError(f"{name} needs one or more heads, each with its idle option within its size")
     if any(not head.axis or head.size or head.hold_ticks > 1 for head in spec.heads[len(spec.discrete_heads) :]):
@@ -101,7 +101,9 @@ def _validated(name: str, game: Game, count: int, options: AdapterOptions) -> Ga
     axes = AxisMap(spec.axes)
     if not ((axes.low <= axes.rest) & (axes.rest <= axes.high)).all():
         raise RlctlError(f"{name} has an axis whose rest is not between its low and its high")
-    game.spec = spec.model_copy(update={"name": name})
+    teams = spec.teams if options.teams is None else grouping.find_teams(name, spec.all_seat_names, options.teams)
+    game.leaves_teams_open = options.teams is None and not teams
+    game.spec = spec.model_copy(update={"name": name, "teams": teams})
     return game
 
 

@@ -16,6 +16,7 @@ from rlctl.core.player import PlayerMaker
 from rlctl.evaluation import matches
 from rlctl.evaluation.habits import Habits
 from rlctl.evaluation.intervals import small_sample_ci95, win_rate_interval
+from rlctl.evaluation.results import Results
 
 TEMPERATURES = (0.0, 0.5, 1.0)
 EXPLOITER, VICTIM = 0, 1  # Their numbers among a match's players.
@@ -65,7 +66,7 @@ class Trial:
             ),
             "ticks_to_win": _mean_ticks(results, won),
             "ticks_to_lose": _mean_ticks(results, results.outcomes == LOSS),
-            "seats": [_seat_summary(results, results.numbers % 2 == seat) for seat in range(2)],
+            "seats": [_seat_summary(results, results.teams == team) for team in np.unique(results.teams)],
             "habits": habits.summary(EXPLOITER, VICTIM, won.tolist()),
         }
 
@@ -80,12 +81,18 @@ class Trial:
         return [Entrant("exploiter", agent).maker(agent.info.spec.name), self._victim]
 
 
-def _mean_ticks(results: matches.Results, games: Flags) -> float | None:
+def _mean_ticks(results: Results, games: Flags) -> float | None:
     return float(results.ticks[games].mean()) if games.any() else None
 
 
-def _seat_summary(results: matches.Results, games: Flags) -> dict[str, Any]:
+def _seat_summary(results: Results, games: Flags) -> dict[str, Any]:
     outcomes = results.outcomes[games]
+    team = results.spec.all_teams[results.teams[games][0]].name
     names = {"wins": WIN, "draws": DRAW, "losses": LOSS}
     counts = {name: int(np.count_nonzero(outcomes == outcome)) for name, outcome in names.items()}
-    return {**counts, "mean_score": float(results.scores[games].mean()), "mean_ticks": _mean_ticks(results, games)}
+    return {
+        "team": team,
+        **counts,
+        "mean_score": float(results.scores[games].mean()),
+        "mean_ticks": _mean_ticks(results, games),
+    }

@@ -7,11 +7,11 @@ ratings only once it is finished, since the games that end first are not a fair 
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,10 @@ from rlctl.core.errors import RlctlError
 from rlctl.core.game import GameMaker
 from rlctl.core.outcome import DRAW, LOSS, WIN
 from rlctl.core.player import PlayerMaker
+from rlctl.core.spec import GameSpec
 from rlctl.evaluation import ledger_file, matches
-from rlctl.evaluation.ratings import Pairing, Rating, Returns, fit, points_by_margin
+from rlctl.evaluation.ratings import Pairing, Points, Rating, Returns, fit, points_by_margin
+from rlctl.evaluation.results import Results
 
 MARGIN_TOLERANCE = 1e-4  # Margins within this share of each other count as equal: scores are sums of float32 rewards.
 
@@ -43,6 +45,12 @@ class Standing(NamedTuple):
     seconds: float | None
     elo: float
     ci95: float
+
+
+def describe_game(spec: GameSpec) -> dict[str, Any]:
+    """What a ledger's metadata says of its game. `sides` has, for each team, the roles that it is made of."""
+    sides = [" + ".join(role.name for role in spec.roles if {*role.seats} & {*team.seats}) for team in spec.all_teams]
+    return {"stats": spec.stats, "sides": sides}
 
 
 def _standings(db: sqlite3.Connection) -> list[Standing]:
@@ -77,6 +85,12 @@ class Ledger:
         except sqlite3.DatabaseError as error:
             raise RlctlError(f"cannot {'read' if read_only else 'use'} {path}: {error}") from None
         self.metadata: dict[str, Any] = json.loads(stored[0]) if stored else {}
+        self._sides: list[str] = self.metadata.get("sides", ["", ""])
+
+    @property
+    def has_roles(self) -> bool:
+        """Whether the teams differ in their roles, which are then rated apart."""
+        return len(set(self._sides)) > 1
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -117,21 +131,28 @@ class Ledger:
         make_game: GameMaker,
         player_named: Callable[[str], PlayerMaker],
         on_tick: matches.OnTick = lambda arena: None,
-    ) -> matches.Results:
-        """Play the whole match, and store each game as it ends."""
+    ) -> Results:
+        """Play the whole match, and store each game as it ends. In a cooperative game, the two are partners."""
         players = [player_named(match.first), player_named(match.second)]
-        return matches.play(make_game, players, match.games, match.seed, on_tick, partial(self._store_games, match))
+        partner = players.pop() if len(self._sides) == 1 else None
+        store = partial(self._store_games, match)
+        return matches.play(make_game, players, match.games, match.seed, on_tick, store, partner=partner)
 
-    def _store_games(self, match: Match, ended: matches.Results) -> None:
+    def _store_games(self, match: Match, ended: Results) -> None:
         keys = [(match.id, number) for number in ended.numbers.tolist()]
-        stats = [game.astype(np.float32).tobytes() for game in ended.all_stats]
+        sides = [0, -1]  # Partners share their one side.
+        stats = [game.astype(np.float32).tobytes() for game in ended.all_stats[:, sides]]
         games = zip(keys, ended.outcomes.tolist(), ended.ticks.tolist(), stats, strict=True)
-        returns = zip(keys, ended.all_scores.tolist(), strict=True)
+        returns = zip(keys, ended.all_scores[:, sides].tolist(), strict=True)
         with self._writing():
             insert = "INSERT OR IGNORE INTO games VALUES (?, ?, ?, ?, ?)"
             self._db.executemany(insert, [(*key, *values) for key, *values in games])
             insert = "INSERT OR IGNORE INTO returns VALUES (?, ?, ?, ?)"
             self._db.executemany(insert, [(*key, *values) for key, values in returns])
+            if self.has_roles or len(self._sides) > 2:
+                places = zip(keys, ended.teams.tolist(), ended.rank_points.tolist(), strict=True)
+                insert = "INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)"
+                self._db.executemany(insert, [(*key, *values) for key, *values in places])
 
     def pairings(self, finished_only: bool = False) -> list[Pairing]:
         query = f"""
@@ -141,12 +162,29 @@ class Ledger:
         """
         return [Pairing(*row) for row in self._db.execute(query)]
 
-    def returns(self) -> list[Returns]:
-        """Each pairing's returns, from its finished matches."""
+    def points(self, side: str | None = None) -> list[Points]:
+        """Each pairing's points by outcome or by rank, from its finished matches. `side` is the first player's."""
+        if side is None and len(self._sides) <= 2:
+            return [Points(*pair[:2], pair.games, pair.points) for pair in self.pairings(finished_only=True)]
+        query = f"""
+            SELECT first, second, count(*), sum(points) FROM matches JOIN places ON match = id
+            WHERE {_finished("places")} AND {self._on_side(side)} GROUP BY first, second ORDER BY min(id)
+        """
+        return [Points(*row) for row in self._db.execute(query)]
+
+    def _on_side(self, side: str | None) -> str:
+        """An SQL condition on a game: its first player had a team with those roles, or with any if `side` is None."""
+        if side is None:
+            return "TRUE"
+        teams = ", ".join(str(team) for team, its_side in enumerate(self._sides) if its_side == side)
+        return f"(match, number) IN (SELECT match, number FROM places WHERE team IN ({teams}))"
+
+    def returns(self, side: str | None = None) -> list[Returns]:
+        """Each pairing's returns, from its finished matches. `side` is the first player's."""
         query = f"""
             SELECT first, second, count(*), avg(first_return), avg(second_return), avg(nullif(margin * margin, 0))
             FROM matches JOIN (SELECT *, first_return - second_return AS margin FROM returns) ON match = id
-            WHERE {_finished("returns")} GROUP BY first, second ORDER BY min(id)
+            WHERE {_finished("returns")} AND {self._on_side(side)} GROUP BY first, second ORDER BY min(id)
         """
         return [Returns(*row) for row in self._db.execute(query)]
 
@@ -167,9 +205,37 @@ class Ledger:
         smallest, largest = self._db.execute(query).fetchone()
         return bool(largest and largest - smallest > MARGIN_TOLERANCE * largest)
 
+    def rated_by(self) -> Literal["outcomes", "returns", "ranks", "team returns"]:
+        """Many teams are rated by their ranks, unless they play for each other's stakes, where a rank means little."""
+        if len(self._sides) == 1:
+            return "team returns"
+        if len(self._sides) == 2:
+            return "returns" if self.margins_vary() else "outcomes"
+        query = "SELECT max(abs(first_return + ? * second_return)), max(abs(first_return)) FROM returns"
+        largest_sum, largest = self._db.execute(query, [len(self._sides) - 1]).fetchone()
+        is_zero_sum = largest and largest_sum <= MARGIN_TOLERANCE * largest
+        return "returns" if is_zero_sum and self.margins_vary() else "ranks"
+
+    def rate_roles(self) -> dict[str, dict[str, Rating]]:
+        """Each player's rating in each kind of team, highest first, with the anchor at 0 in each."""
+        return {side: self._rate_side(side) for side in dict.fromkeys(self._sides)} if self.has_roles else {}
+
+    def _rate_side(self, side: str) -> dict[str, Rating]:
+        """A player counts as one on this side, and as another among its rivals."""
+        by_margin = self.rated_by() == "returns"
+        read: Callable[[str], Sequence[Any]] = self.returns if by_margin else self.points
+        results = list(read(side))
+        if len(self._sides) == 2:
+            (other_side,) = set(self._sides) - {side}
+            results += [result.swapped() for result in read(other_side)]
+        players = {result.first for result in results}
+        results = [result._replace(second=f"\0{result.second}") for result in results]
+        ratings = fit(points_by_margin(results) if by_margin else results, self.metadata["anchor"])
+        return {name: ratings[name] for name in sorted(players, key=lambda name: (-ratings[name].elo, name))}
+
     def rate(self) -> dict[str, Rating]:
         """Fit ratings to all finished matches, and store them."""
-        results = points_by_margin(self.returns()) if self.margins_vary() else self.pairings(finished_only=True)
+        results = points_by_margin(self.returns()) if self.rated_by() == "returns" else self.points()
         ratings = fit(results, self.metadata["anchor"])
         with self._writing():
             rows = [(*rating, name) for name, rating in ratings.items()]

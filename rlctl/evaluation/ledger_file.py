@@ -10,7 +10,7 @@ from rlctl.storage.migrations.ledger import MIGRATIONS
 from rlctl.storage.sqlite import SqliteFormat
 
 SCHEMA = (
-    # One row of JSON metadata: the anchor, the names of the game's stats, and a tournament's conditions of play.
+    # One row of JSON metadata: the anchor, the game's stats and teams, and a tournament's conditions of play.
     "CREATE TABLE about (data TEXT NOT NULL)",
     "CREATE TABLE players (name TEXT PRIMARY KEY, policy TEXT, steps INTEGER, seconds REAL, elo REAL, ci95 REAL)",
     """CREATE TABLE matches (
@@ -18,21 +18,28 @@ SCHEMA = (
     )""",
     """CREATE TABLE games (
         match INTEGER REFERENCES matches,
-        number INTEGER,  -- The first player has seat number % 2.
+        number INTEGER,  -- Of two teams, the first player has team number % 2.
         outcome INTEGER,  -- The first player's: 1, 0 or -1.
         ticks INTEGER,
         stats BLOB,  -- float32, [2 players, stats].
         PRIMARY KEY (match, number)
     )""",
-    """CREATE TABLE returns (  -- Each player's final score, never shaped. A game whose scores are unknown has no row.
+    """CREATE TABLE returns (  -- Each player's mean final score over its teams, never shaped, where it is known.
         match INTEGER REFERENCES matches,
         number INTEGER,
         first_return REAL,
         second_return REAL,
         PRIMARY KEY (match, number)
     ) WITHOUT ROWID""",
+    """CREATE TABLE places (  -- Only a game of several roles, or of more than two teams, has rows here.
+        match INTEGER REFERENCES matches,
+        number INTEGER,
+        team INTEGER,  -- The first player's.
+        points REAL,  -- The share of the rival teams above which it finished, with a tie as a half.
+        PRIMARY KEY (match, number)
+    ) WITHOUT ROWID""",
 )
-FORMAT = SqliteFormat(3, SCHEMA, MIGRATIONS, write_ahead_log=True, lock_seconds=30)
+FORMAT = SqliteFormat(4, SCHEMA, MIGRATIONS, write_ahead_log=True, lock_seconds=30)
 
 
 def open_to_write(path: Path | None) -> sqlite3.Connection:

@@ -20,7 +20,8 @@ from rlctl.storage.outputs import check_file
 class Lineup:
     """The players that a command names, and the game that they will play.
 
-    `players` has each one's name, and its latency in ms or None for the default. With no seed, one is drawn.
+    `players` has each one's name, and its latency in ms or None for the default: first the player, and then any
+    opponent. A `partner` is on the player's team, and `role` keeps the player to one role. With no seed, one is drawn.
     """
 
     def __init__(
@@ -30,21 +31,29 @@ class Lineup:
         settings: Mapping[str, Any],
         seed: int | None,
         budget: SearchBudget = DEFAULT_BUDGET,
+        partner: tuple[str, float | None] | None = None,
+        role: str | None = None,
     ) -> None:
+        self._sides = len(players)
+        self._role = role
+        players = [*players, partner] if partner else players
         self._names = [name for name, _ in players]
         entrants, game_config = find_entrants(self._names, game, settings)
         self.game, self.spec = games.inspect(with_clock_for(game_config, [ms for _, ms in players]))
         self.notes = option_notes(entrants, self.game, settings)
         self.seed = secrets.randbelow(2**31) if seed is None else seed
         self._latencies = match_latencies(entrants, [ms for _, ms in players], self.spec)
-        self.makers = [
+        makers = [
             entrant.maker(self.spec.name, ms, budget) for entrant, ms in zip(entrants, self._latencies, strict=True)
         ]
+        self.makers = makers[: self._sides]
+        self._partner = makers[-1] if partner else None
 
     @property
     def latencies(self) -> dict[str, float]:
         """Each side's latency in ms, under the keys of the commands' JSON."""
-        return dict(zip(("latency_ms", "vs_latency_ms"), self._latencies, strict=False))
+        keys = [*("latency_ms", "vs_latency_ms")[: self._sides], "with_latency_ms"]
+        return dict(zip(keys, self._latencies, strict=False))
 
     def latency_lines(self) -> list[str]:
         """A line that gives each side's latency; none for a game with no clock."""
@@ -64,7 +73,16 @@ class Lineup:
         records = games.record_format(self.spec.name) if save or openings else None
         starts = records.read_openings(openings, self.game, opening_moves) if records and openings else ()
         make_game = functools.partial(games.make, self.game)
-        results = matches.play(make_game, self.makers, count, self.seed, openings=starts, by_frame=True)
+        results = matches.play(
+            make_game,
+            self.makers,
+            count,
+            self.seed,
+            openings=starts,
+            by_frame=True,
+            partner=self._partner,
+            role=self._role,
+        )
         if records and save:
             records.write(save, self.game, results.records(self._names))
         return {"game": self.spec.name, "seed": self.seed, **self.latencies, **results.summary()}
@@ -72,10 +90,14 @@ class Lineup:
     def scenes(self, linger: Callable[[], object] = lambda: None, every: int = 1) -> Generator[Scene, None, None]:
         """One game's scenes, `every` frames apart. `linger` is called after the last, while the game is still open."""
         names = [Path(name).name.removesuffix(".safetensors") for name in self._names]
+        rng = np.random.default_rng(self.seed)
         with (
             closing(games.make(self.game, 1)) as game,
-            closing(matches.Batch(game, self.makers, np.random.default_rng(self.seed), by_frame=True)) as batch,
+            closing(
+                matches.Batch(game, self.makers, rng, by_frame=True, partner=self._partner, role=self._role)
+            ) as batch,
         ):
+            names = [names[player] for player in batch.seating[0]]
             yield game.scene(0).named(names)
             while batch.arena.running[0]:
                 batch.arena.tick()

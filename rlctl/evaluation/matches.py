@@ -1,116 +1,29 @@
-"""Playing a set number of games to their end, and summing them up."""
+"""Playing a set number of games to their end."""
 
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from rlctl.agents.delayed import Delayed
 from rlctl.core.arena import Arena
 from rlctl.core.arrays import Array, Indices
-from rlctl.core.errors import RlctlError
+from rlctl.core.errors import RlctlError, suggest
 from rlctl.core.game import Game, GameMaker
-from rlctl.core.outcome import DRAW, LOSS, WIN, GameRecord, outcomes
 from rlctl.core.player import Choice, PlayerMaker, View
 from rlctl.core.spec import GameSpec
-from rlctl.evaluation.intervals import normal_ci95
+from rlctl.core.teams import Group, rotated_seats
+from rlctl.evaluation.results import Results
 
 MAX_BATCH_GAMES = 256
+PLAYER, RIVAL = 0, 1  # Their numbers among a match's players. A partner comes last.
 
 Openings = Sequence[Sequence[int]]
 OnTick = Callable[[Arena], None]
 # Takes the player's number, each row's game by its place in the match, and what the player saw and chose.
 OnChoice = Callable[[int, Indices, View, Choice], None]
-
-
-@dataclass(frozen=True)
-class Results:
-    """Finished games. Arrays are [games] and from the first player's side, except those named `all_`."""
-
-    spec: GameSpec
-    numbers: Indices  # Each game's place in its match.
-    ticks: Indices
-    all_scores: Array  # [games, players]
-    all_stats: Array  # [games, players, stats]
-    fingerprints: Array  # Equal for two games with two seats only if they began and went alike.
-    rewards: Array  # The sum of a game's rewards. It is measured only with two seats.
-    thinking_seconds: Array  # A game's share of the player's CPU time. It is measured only with two seats.
-    histories: Array  # Each game's list of moves, if it keeps one.
-    latency_ms: float = 0  # The mean latency that the player really had.
-
-    def __len__(self) -> int:
-        return len(self.ticks)
-
-    def __add__(self, other: "Results") -> "Results":
-        joined: Any = {
-            name: np.concatenate([getattr(self, name), getattr(other, name)])
-            for name in self.__dataclass_fields__
-            if name not in ("spec", "latency_ms")
-        }
-        latency = np.average([self.latency_ms, other.latency_ms], weights=[self.ticks.sum(), other.ticks.sum()])
-        return Results(self.spec, **joined, latency_ms=float(latency))
-
-    @property
-    def scores(self) -> Array:
-        return self.all_scores[:, 0]
-
-    @property
-    def stats(self) -> dict[str, Array]:
-        return dict(zip(self.spec.stats, self.all_stats[:, 0].T, strict=True))
-
-    @cached_property
-    def outcomes(self) -> Array:
-        return outcomes(self.all_scores)[:, 0]
-
-    @property
-    def mean(self) -> float:
-        return float(self.scores.mean())
-
-    @property
-    def ci95(self) -> float:
-        return normal_ci95(self.scores)
-
-    def records(self, players: Sequence[str]) -> Iterator[GameRecord]:
-        """Each game with two seats, by seat instead of by player."""
-        for row, number in enumerate(self.numbers.tolist()):
-            by_seat = [1, 0] if number % 2 else [0, 1]
-            names = tuple(players[player] for player in by_seat)
-            outcome = int(outcomes(self.all_scores[row, by_seat])[0])
-            stats = dict(zip(self.spec.stats, self.all_stats[row, by_seat].T, strict=True))
-            yield GameRecord(names, self.histories[row], outcome, stats)
-
-    def metrics(self) -> dict[str, float]:
-        """The means by which runs of a game with two seats are compared. Those of wins are absent if there is none."""
-        won = self.outcomes == WIN
-        samples = {
-            "wins": won,
-            "losses": self.outcomes == LOSS,
-            "reward": self.rewards,
-            "ticks_to_win": self.ticks[won],
-            "seconds_to_win": self.thinking_seconds[won],
-        }
-        return {name: float(values.mean()) for name, values in samples.items() if len(values)}
-
-    def summary(self) -> dict[str, Any]:
-        summary = {
-            "games": len(self),
-            "mean_score": self.mean,
-            "ci95": self.ci95,
-            "mean_ticks": float(self.ticks.mean()),
-            "ticks_ci95": normal_ci95(self.ticks),
-            "mean_latency_ms": self.latency_ms,
-            "stats": {name: float(values.mean()) for name, values in self.stats.items()},
-        }
-        if self.spec.seats == 2:
-            for name, outcome in (("wins", WIN), ("draws", DRAW), ("losses", LOSS)):
-                summary[name] = int(np.count_nonzero(self.outcomes == outcome))
-            summary["distinct_games"] = len(set(self.fingerprints))
-        return summary
 
 
 def play(
@@ -123,11 +36,16 @@ def play(
     openings: Openings = (),
     by_frame: bool = False,
     on_choice: OnChoice | None = None,
+    partner: PlayerMaker | None = None,
+    role: str | None = None,
 ) -> Results:
-    """Play `games` games, with one player a seat. The players move one seat on from game to game.
+    """Play `games` games. The first of `players` has one team, and the second, if the game has rivals, every other.
+
+    The first player moves on from game to game, through all seats or those of `role`. A `partner` takes the other
+    seats of its team.
 
     Every game that starts is played out: taking the first to finish would favour short ones. `openings` are used in
-    turn, in place of the game's seeded ones. The players play each opening from every seat. With `by_frame`, ticks
+    turn, in place of the game's seeded ones. The players play each opening for every team. With `by_frame`, ticks
     are the game's own frames.
     """
     rng = np.random.default_rng(seed)
@@ -135,7 +53,7 @@ def play(
     for first_number in range(0, games, MAX_BATCH_GAMES):
         with (
             closing(make_game(min(MAX_BATCH_GAMES, games - first_number))) as game,
-            closing(Batch(game, players, rng, first_number, openings, by_frame, on_choice)) as batch,
+            closing(Batch(game, players, rng, first_number, openings, by_frame, on_choice, partner, role)) as batch,
         ):
             while batch.arena.running.any():
                 ended = batch.arena.tick()
@@ -144,6 +62,33 @@ def play(
                 on_tick(batch.arena)
             by_batch.append(batch.results(np.arange(game.count)))
     return sum(by_batch[1:], by_batch[0])
+
+
+def _check_players(spec: GameSpec, players: int, has_partner: bool) -> None:
+    if has_partner and not spec.has_allies:
+        advice = "" if spec.seats == 1 else "; if it has teams, declare them with --set game.teams=..."
+        raise RlctlError(f"{spec.name} has no teammates, so --with has no seat{advice}")
+    if spec.has_rivals and players == 1:
+        raise RlctlError(f"{spec.name} has {spec.seats} seats: name the opponent with --vs")
+    if spec.seats == 1 and players > 1:
+        raise RlctlError(f"{spec.name} has 1 seat: it has no opponent")
+    if not spec.has_rivals and players > 1:
+        raise RlctlError(
+            f"all seats of {spec.name} are one team, so it has no opponent; name a teammate with --with, "
+            "or --set game.teams=each if they are rivals"
+        )
+
+
+def _teams_in_role(spec: GameSpec, role: str | None) -> Sequence[Group]:
+    """The teams, each with only its seats of that role."""
+    if role is None:
+        return spec.all_teams
+    roles = {group.name: group.seats for group in spec.roles}
+    if role not in roles:
+        known = f"it has {', '.join(roles)}" if roles else "all its seats have the same"
+        raise RlctlError(f"{role} is not a role of {spec.name}{suggest(role, roles, known)}")
+    teams = (Group(name=team.name, seats=tuple(sorted({*team.seats} & {*roles[role]}))) for team in spec.all_teams)
+    return [team for team in teams if team.seats]
 
 
 class Batch:
@@ -158,23 +103,30 @@ class Batch:
         openings: Openings = (),
         by_frame: bool = False,
         on_choice: OnChoice | None = None,
+        partner: PlayerMaker | None = None,
+        role: str | None = None,
     ) -> None:
-        seats = game.spec.seats
-        if len(players) != seats:
-            advice = "name the opponent with --vs" if seats > len(players) else "it has no opponent"
-            raise RlctlError(f"{game.spec.name} has {seats} seat{'s' * (seats > 1)}: {advice}")
+        spec = game.spec
+        seats = spec.seats
+        _check_players(spec, len(players), bool(partner))
         self._numbers = first_number + np.arange(game.count)
-        self._seats = (self._numbers[:, None] + np.arange(seats)) % seats  # [games, players]: each player's seat.
+        # A short match could not go round many teams, so it must not always begin with the same.
+        first_team = rng.integers(spec.team_count) if spec.team_count > 2 else 0
+        own_seats = rotated_seats(_teams_in_role(spec, role), first_team + self._numbers)
+        self._teams = spec.team_by_seat[own_seats]
+        self._on_team = spec.team_by_seat == self._teams[:, None]  # [games, seats]
+        self.seating = np.where(self._on_team, len(players) if partner else PLAYER, RIVAL)  # [games, seats]
+        self.seating[np.arange(game.count), own_seats] = PLAYER
         self._observer = _MatchObserver(game, self._numbers, on_choice)
-        seated = [make(game.spec, game.count * seats) for make in players]
+        seated = [make(game.spec, game.count * seats) for make in (*players, partner) if make]
         self.arena = Arena(game, seated, rng, self._observer if seats > 1 else None, by_frame)
         game_openings = self._choose_openings(game, rng, openings)
-        self.arena.start(np.arange(game.count), self._seats.argsort(axis=1), game_openings)
+        self.arena.start(np.arange(game.count), self.seating, game_openings)
         self._observer.start(game_openings)
 
     def _choose_openings(self, game: Game, rng: np.random.Generator, openings: Openings) -> Openings:
-        """Each game's opening. The games of one rotation, in which every player has every seat once, share theirs."""
-        rotations = (self._numbers // game.spec.seats).tolist()
+        """Each game's opening. The games of one rotation, in which the player has every team once, share theirs."""
+        rotations = (self._numbers // game.spec.team_count).tolist()
         chosen = {
             rotation: openings[rotation % len(openings)] if openings else game.opening(rng)
             for rotation in dict.fromkeys(rotations)
@@ -185,17 +137,19 @@ class Batch:
         game = self.arena.game
         if not np.isfinite(game.score[instances]).all():
             raise RlctlError(f"{game.spec.name} gave NaN or infinity in its reward")
-        by_player = (instances[:, None], self._seats[instances])  # Takes [instances, seats] to [games, players].
-        first_player = self.arena.players[0]
+        seated = self.seating[instances] == PLAYER
+        first_player = self.arena.players[PLAYER]
         return Results(
             spec=game.spec,
             numbers=self._numbers[instances],
             ticks=self.arena.ticks[instances],
-            all_scores=game.score[by_player],
-            all_stats=game.stats[by_player],
+            teams=self._teams[instances],
+            seated=seated,
+            seat_scores=game.score[instances],
+            seat_stats=game.stats[instances],
             fingerprints=self._observer.fingerprints(instances),
-            rewards=self._observer.rewards[by_player][:, 0],
-            thinking_seconds=self._observer.thinking_seconds[by_player][:, 0],
+            rewards=self._observer.rewards[instances].mean(axis=1, where=self._on_team[instances]),
+            thinking_seconds=self._observer.thinking_seconds[instances].mean(axis=1, where=seated),
             histories=np.fromiter(map(game.history, instances.tolist()), object),
             latency_ms=first_player.measured_ms if isinstance(first_player, Delayed) else 0,
         )

@@ -2,6 +2,9 @@
 
 A player's *strength* is its rating in logits: it expects sigmoid(strength - opponent's strength) points a game. A fit
 is the maximum a posteriori under a normal prior, and its intervals come from the Laplace approximation.
+
+A game of more than two teams counts as a result against each rival team, by who finished above whom. Such *rank
+breaking* estimates the strengths of the Plackett-Luce model.
 """
 
 import math
@@ -49,12 +52,18 @@ class Returns(NamedTuple):
     second_mean: float
     mean_squared_margin: float | None  # Over the games that were not drawn; None if all were.
 
+    def swapped(self) -> "Returns":
+        return Returns(self.second, self.first, self.games, self.second_mean, self.first_mean, self.mean_squared_margin)
+
 
 class Points(NamedTuple):
     first: str
     second: str
     games: int
     points: float  # The first player's, from 0 to `games`.
+
+    def swapped(self) -> "Points":
+        return Points(self.second, self.first, self.games, self.games - self.points)
 
 
 class Rating(NamedTuple):
@@ -145,7 +154,7 @@ def fit_against_known(players: Indices, opponent_elo: Array, games: Array, point
     return [Rating(float(ELO_PER_LOGIT * logits), float(ci95)) for logits, ci95 in zip(strength, ci95s, strict=True)]
 
 
-def win_rates(pairings: Iterable[Pairing]) -> dict[tuple[str, str], float]:
+def win_rates(pairings: Iterable[Pairing | Points]) -> dict[tuple[str, str], float]:
     """Each player's share of the points against each opponent that it has met."""
     points: defaultdict[tuple[str, str], float] = defaultdict(float)
     for pairing in pairings:
@@ -161,10 +170,11 @@ def mean_returns(pairings: Sequence[Returns]) -> dict[tuple[str, str], float]:
         totals[pairing.first, pairing.second] += pairing.games * pairing.first_mean
         totals[pairing.second, pairing.first] += pairing.games * pairing.second_mean
     games = games_between(pairings)
-    return {pair: total / games[frozenset(pair)] for pair, total in totals.items()}
+    # A player who has met itself has had both sides of each game.
+    return {pair: total / games[frozenset(pair)] / (3 - len(set(pair))) for pair, total in totals.items()}
 
 
-def games_between(pairings: Iterable[Pairing | Returns]) -> Counter[frozenset[str]]:
+def games_between(pairings: Iterable[Pairing | Points | Returns]) -> Counter[frozenset[str]]:
     games: Counter[frozenset[str]] = Counter()
     for pairing in pairings:
         games[frozenset((pairing.first, pairing.second))] += pairing.games

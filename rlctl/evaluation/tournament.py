@@ -1,4 +1,4 @@
-"""`rlctl tournament`: a round robin, in which everyone plays everyone."""
+"""`rlctl tournament`: a round robin, in which everyone plays everyone, or in a cooperative game beside everyone."""
 
 import functools
 import itertools
@@ -9,6 +9,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rlctl import games
 from rlctl.agents.entrant import Entrant
 from rlctl.agents.matchup import find_entrants, match_latencies, option_notes, without_pace
@@ -16,7 +18,8 @@ from rlctl.core.errors import RlctlError
 from rlctl.core.game import GameMaker
 from rlctl.core.player import DEFAULT_BUDGET, SearchBudget
 from rlctl.core.spec import GameSpec
-from rlctl.evaluation.ledger import Ledger
+from rlctl.evaluation.intervals import normal_ci95
+from rlctl.evaluation.ledger import Ledger, describe_game
 from rlctl.evaluation.ratings import mean_returns
 from rlctl.storage.outputs import TOURNAMENT_LEDGER, check_folder
 
@@ -59,8 +62,8 @@ def tournament(
     found = _as_begun(found, out, note)
     entrants = dict(zip(players, found, strict=True))
     game_config, spec = games.inspect(game_config)
-    if spec.seats != 2:
-        raise RlctlError(f"a tournament needs a game with two seats; score {spec.name} with `rlctl eval`")
+    if spec.seats == 1:
+        raise RlctlError(f"a tournament needs a game with two or more seats; score {spec.name} with `rlctl eval`")
     for entrant in found:  # A player that cannot play is refused before anything is stored.
         entrant.maker(spec.name, latency_ms, budget)(spec, 1).close()
 
@@ -80,12 +83,21 @@ def tournament(
         for line in option_notes(found, game_config, settings):
             note(line)
         matched = ledger.metadata[MATCHED_LATENCY]
-        pairs = _pairs([entrants[name] for name in ledger.metadata["players"]], latency_ms, spec, matched)
+        in_order = [entrants[name] for name in ledger.metadata["players"]]
+        pairs = _pairs(
+            in_order,
+            _meetings(in_order, spec, entrants[anchor] if ledger.has_roles else None),
+            latency_ms,
+            spec,
+            matched,
+        )
         if not matched and any(first.latency_ms != second.latency_ms for first, second in pairs.values()):
             note(f"{out} began with scripts at the game's own latency, and keeps that; a new --out gives fair matches")
         for first, second in pairs:
             match_seed = zlib.crc32(repr((ledger.metadata["seed"], first, second)).encode())
-            ledger.schedule(first, second, games_per_pair, match_seed)
+            both_ways = first != second and (second, first) in pairs
+            if count := (games_per_pair + (first < second)) // 2 if both_ways else games_per_pair:
+                ledger.schedule(first, second, count, match_seed)
         _play_unfinished(ledger, pairs, functools.partial(games.make, game_config), spec, budget, note)
         return _result(ledger, pairs, spec)
 
@@ -111,16 +123,38 @@ def _open_ledger(out: Path | None, anchor: str, spec: GameSpec, conditions: Mapp
     """Begin a tournament, or resume the one in `out` if it has the same conditions of play."""
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    metadata = {"anchor": anchor, "stats": spec.stats, "seed": secrets.randbelow(2**31), MATCHED_LATENCY: True}
+    metadata = {"anchor": anchor, **describe_game(spec), "seed": secrets.randbelow(2**31), MATCHED_LATENCY: True}
     ledger = Ledger(out and out / TOURNAMENT_LEDGER, {**metadata, **conditions})
-    if changed := [name for name, value in conditions.items() if ledger.metadata.get(name) != value]:
+    changed = [name for name, value in conditions.items() if ledger.metadata.get(name) != value]
+    if not changed and (ledger.rated_by() == "team returns") == spec.has_rivals:
+        changed = ["teams, which --set game.teams=one or each can match"]
+    if changed:
         ledger.close()
         raise RlctlError(f"{out} holds a tournament that differs in its {changed[0]}; pick another --out")
     return ledger
 
 
-def _pairs(entrants: Sequence[Entrant], asked_ms: float | None, spec: GameSpec, matched: bool) -> Pairs:
-    """Each two players meet once. Against each other, scripts have the latency of the tournament's first agent.
+def _meetings(
+    entrants: Sequence[Entrant], spec: GameSpec, role_anchor: Entrant | None
+) -> list[tuple[Entrant, Entrant]]:
+    """Each two players meet once, or both ways round if the first is one among several of the second.
+
+    In a cooperative game, each is also its own partner. An anchor that meets itself ties its roles' ratings together.
+    """
+    outnumbered = spec.team_count > 2 if spec.has_rivals else spec.seats > 2
+    meetings = list((itertools.permutations if outnumbered else itertools.combinations)(entrants, 2))
+    alone = [role_anchor] if spec.has_rivals else entrants
+    return meetings + [(entrant, entrant) for entrant in alone if entrant]
+
+
+def _pairs(
+    entrants: Sequence[Entrant],
+    meetings: Sequence[tuple[Entrant, Entrant]],
+    asked_ms: float | None,
+    spec: GameSpec,
+    matched: bool,
+) -> Pairs:
+    """Against each other, scripts have the latency of the tournament's first agent.
 
     A script that meets an agent at another latency is stronger or weaker there, so it is rated as another player.
     """
@@ -136,7 +170,7 @@ def _pairs(entrants: Sequence[Entrant], asked_ms: float | None, spec: GameSpec, 
         return Side(entrant, ms, entrant.name if ms == usual_ms[entrant.name] else f"{entrant.name} at {ms:g} ms")
 
     pairs = {}
-    for pair in itertools.combinations(entrants, 2):
+    for pair in meetings:
         has_agent = any(entrant.agent for entrant in pair)
         pair_ms = latencies(pair) if has_agent else [usual_ms[entrant.name] for entrant in pair]
         first, second = map(side, pair, pair_ms)
@@ -160,26 +194,46 @@ def _play_unfinished(
                 for side in pairs[match.first, match.second]
             }
             summary = ledger.play(match, make_game, makers.__getitem__).summary()
-            note(f"{match.first} against {match.second}: {summary['wins']}-{summary['draws']}-{summary['losses']}")
+            if spec.has_rivals:
+                note(f"{match.first} against {match.second}: {summary['wins']}-{summary['draws']}-{summary['losses']}")
+            else:
+                note(f"{match.first} with {match.second}: {summary['mean_score']:.4g}")
 
 
 def _result(ledger: Ledger, pairs: Pairs, spec: GameSpec) -> dict[str, Any]:
-    ratings = ledger.rate()
-    ranked = sorted(ratings, key=lambda name: -ratings[name].elo)
-    pairings = ledger.pairings()
-    means = mean_returns(ledger.returns())
+    ratings = _elo_ratings(ledger) if spec.has_rivals else _team_returns(ledger, pairs)
+    pairings = [pairing for pairing in ledger.pairings() if pairing.first != pairing.second or not spec.has_rivals]
+    points = {(first, second): {"games": count, "points": won} for first, second, count, won in ledger.points()}
+    means = mean_returns([pair for pair in ledger.returns() if pair.first != pair.second or not spec.has_rivals])
+    by_role = {
+        role: {name: rating._asdict() for name, rating in rated.items()} for role, rated in ledger.rate_roles().items()
+    }
     return {
         "game": spec.name,
         "seed": ledger.metadata["seed"],
         "anchor": ledger.metadata["anchor"],
         "games": sum(pairing.games for pairing in pairings),
-        "ratings": {name: ratings[name]._asdict() for name in ranked},
-        "rated_by": "returns" if ledger.margins_vary() else "outcomes",
+        "ratings": ratings,
+        **({"ratings_by_role": by_role} if by_role else {}),
+        "rated_by": ledger.rated_by(),
         "mean_returns": {
             name: {opponent: mean for (player, opponent), mean in means.items() if player == name} for name in ratings
         },
-        "pairings": [pairing._asdict() | _describe(*pairs[pairing.first, pairing.second]) for pairing in pairings],
+        "pairings": [pairing._asdict() | points[pairing[:2]] | _describe(*pairs[pairing[:2]]) for pairing in pairings],
     }
+
+
+def _elo_ratings(ledger: Ledger) -> dict[str, dict[str, float]]:
+    """Highest first."""
+    return {name: rating._asdict() for name, rating in sorted(ledger.rate().items(), key=lambda item: -item[1].elo)}
+
+
+def _team_returns(ledger: Ledger, pairs: Pairs) -> dict[str, dict[str, float]]:
+    """Each player's mean return over all its partners, itself among them. Highest first."""
+    names = dict.fromkeys(name for pair in pairs for name in pair)
+    returns = {name: np.concatenate([ledger.returns_against(name, other)[:, 0] for other in names]) for name in names}
+    ranked = sorted(names, key=lambda name: -returns[name].mean())
+    return {name: {"score": float(returns[name].mean()), "ci95": normal_ci95(returns[name])} for name in ranked}
 
 
 def _describe(first: Side, second: Side) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from rlctl.core.errors import RlctlError
 from rlctl.core.game import Game
 from rlctl.core.settings import Settings
 from rlctl.core.spec import GameSource, GameSpec
+from rlctl.core.teams import ONE
 from rlctl.envs import user_code
 from rlctl.envs.names import is_served, options_of, refers_to_code
 from rlctl.games.base import AddedOptions, AgentFormat, EngineProtocol, Extras, GameConfig, GameModule, RecordFormat
@@ -125,6 +126,20 @@ def with_defaults(game_config: GameConfig) -> dict[str, Any]:
     module = built_in(game_config["name"])
     options = _parse_options(module, game_config).model_dump(mode="json") if module else {}
     return {**game_config, **options}
+
+
+def found_teams(game_config: GameConfig) -> dict[str, Any]:
+    """`game.teams` for a game that declares none and pays all its seats alike. For any other game it is empty."""
+    name = game_config["name"]
+    if name in BUILT_IN or "teams" in game_config:
+        return {}
+    with closing(make(game_config, 1)) as game:
+        if game.spec.seats == 1 or not game.leaves_teams_open:
+            return {}
+    from rlctl.envs.probes import cooperation, isolation
+
+    probe = partial(cooperation.pays_all_alike, source(game_config))
+    return {"teams": ONE} if isolation.run_isolated(probe, name, cooperation.HUNG_SECONDS) else {}
 
 
 def inspect(game_config: GameConfig) -> tuple[dict[str, Any], GameSpec]:

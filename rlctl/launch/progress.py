@@ -45,6 +45,8 @@ class Progress:
         self.note(
             f"training {plan.spec.name} with {plan.config.algo['name']}, seed {plan.config.seed}, in {target.folder}"
         )
+        for line in plan.spec.describe_teams():
+            self.note(line)
         if timing := describe_timing(plan.spec, plan.latency_ms):
             self.note(timing)
         self._live = self._cell = None

@@ -13,6 +13,7 @@ from rlctl.networks.gaussian import GaussianHead
 from rlctl.networks.heads import learned_sizes, recent_action_count, recent_axis_inputs
 from rlctl.networks.mlp import MLP
 from rlctl.networks.normalizer import ObservationNormalizer
+from rlctl.networks.roles import RoleMLPs, has_role_networks
 
 AXIS_GAIN_PER_STD = 0.4  # A step that suits a logit would move a narrow Gaussian by much of its deviation.
 MASK_BIAS = -1e4  # Added to illegal options' logits. It is finite, so that an empty mask gives no NaN.
@@ -43,7 +44,12 @@ class ActorCritic(Network):
         self.encodes = any(True for _ in self.encoder.parameters())  # Whether the encoder has weights.
         self.input_size = self.encoder.outputs + len(spec.discrete_heads) + self._action_inputs
         self.input_size += recent_axis_inputs(spec)
-        self.hidden = MLP(self.input_size, settings.width, settings.depth, settings.layer_norm)
+        self.hidden: MLP | RoleMLPs
+        if has_role_networks(spec):
+            self.hidden = RoleMLPs(spec, self.input_size, settings)
+        else:
+            self.hidden = MLP(self.input_size, settings.width, settings.depth, settings.layer_norm)
+        self.role = self.hidden.role if isinstance(self.hidden, RoleMLPs) else None
         self.memory_size = memory_size
         self.lstm = nn.LSTM(self.hidden.outputs, memory_size) if memory_size else None
         features = self.hidden.outputs + memory_size
@@ -67,12 +73,16 @@ class ActorCritic(Network):
         the discrete heads. A game with analog ones also has `recent_axes`, from `AxisState.recent`.
         """
         actions = hold_left.new_zeros((*recent.shape[:-1], self._action_inputs)).scatter_(-1, recent, 1.0)
-        return torch.cat([self._encode(self._normalize(observation)), hold_left, actions, *recent_axes], -1)
+        return self._with_observation(observation, hold_left, actions, *recent_axes)
 
     def analog_inputs(self, observation: Tensor, recent_axes: Tensor) -> Tensor:
         """`inputs` for a game with no discrete head, without the empty tensors, which ONNX cannot scatter."""
         no_action = torch.zeros_like(recent_axes[..., :1])
-        return torch.cat([self._encode(self._normalize(observation)), no_action, recent_axes], -1)
+        return self._with_observation(observation, no_action, recent_axes)
+
+    def _with_observation(self, observation: Tensor, *others: Tensor) -> Tensor:
+        role = [self.role(observation)] if self.role else []
+        return torch.cat([self._encode(self._normalize(observation)), *others, *role], -1)
 
     def step(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """One time step: from [rows, inputs] to [rows, features], and the next memory."""

@@ -1,4 +1,4 @@
-"""The runs of a game with two seats, side by side."""
+"""The runs of a game with rivals, side by side."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ def comparison_section(game: str, runs: Sequence[Run]) -> Html:
             table(columns, map(_row, scored)),
             note(
                 "From each run's final games against its anchor. Reward is the mean of a game. The length of a win "
-                "counts both seats, and its time is the agent's own CPU time. Each algorithm has its own kind of loss."
+                "counts all seats, and its time is the agent's own CPU time. Each algorithm has its own kind of loss."
             ),
         ]
     )

@@ -68,7 +68,7 @@ def _label(run: Run, policy: str | None, several_runs: bool) -> str:
 def _remarks(runs: Sequence[Run]) -> Iterator[str]:
     runs_by_anchor: dict[str, list[str]] = {}
     for run in runs:
-        if run.plan.spec.seats > 1:
+        if run.plan.spec.has_rivals:
             runs_by_anchor.setdefault(run.plan.config.league.anchor, []).append(run.name)
     for anchor, names in runs_by_anchor.items():
         yield f"Evaluation scores of {', '.join(names)} are against {anchor}."

@@ -10,7 +10,7 @@ from rlctl.config.schema import EXPLOITER_PREFIX
 from rlctl.core.arrays import Array
 from rlctl.core.errors import RlctlError
 from rlctl.evaluation.ledger import Ledger, Standing
-from rlctl.evaluation.ratings import games_between, mean_returns, win_rates
+from rlctl.evaluation.ratings import Rating, games_between, mean_returns, win_rates
 from rlctl.storage.run import AGENT, RunFolder
 
 
@@ -30,7 +30,9 @@ class League:
     profiles: dict[str, Profile]  # By style, highest rated first.
     win_rates: dict[tuple[str, str], float]  # By player and opponent: the player's share of the points.
     games: Counter[frozenset[str]]  # By pair of players.
-    mean_returns: dict[tuple[str, str], float] | None  # By player and opponent. None unless margins vary.
+    mean_returns: dict[tuple[str, str], float] | None  # By player and opponent. None unless they are what is rated.
+    by_ranks: bool
+    role_ratings: dict[str, dict[str, Rating]]  # By role, and then by player. Empty if the teams are alike.
 
 
 class Attempt(NamedTuple):
@@ -70,8 +72,9 @@ def _league(ledger: Ledger, run: RunFolder) -> League | None:
     if not by_style:
         return None
     anchor = ledger.metadata["anchor"]
-    pairings = ledger.pairings()
-    returns = ledger.returns() if ledger.margins_vary() else None
+    rated_by = ledger.rated_by()
+    returns = ledger.returns() if rated_by == "returns" else None
+    pairings = ledger.points() if rated_by == "ranks" else ledger.pairings()
     games = games_between(pairings if returns is None else returns)
     leaders = sorted((_leader(ranked, run) for ranked in by_style.values()), key=lambda leader: -leader.elo)
     profiles = {}
@@ -84,7 +87,9 @@ def _league(ledger: Ledger, run: RunFolder) -> League | None:
         style: sorted(ranked, key=lambda standing: standing.seconds or 0) for style, ranked in by_style.items()
     }
     means = None if returns is None else mean_returns(returns)
-    return League(anchor, snapshots, profiles, win_rates(pairings), games, means)
+    return League(
+        anchor, snapshots, profiles, win_rates(pairings), games, means, rated_by == "ranks", ledger.rate_roles()
+    )
 
 
 def _leader(ranked: list[Standing], run: RunFolder) -> Standing:

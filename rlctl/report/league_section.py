@@ -14,6 +14,7 @@ from rlctl.report.runs import Run
 
 WIN_RATES_NOTE = "A cell has the row's share of the points against the column, with a draw as half a win."
 RETURNS_NOTE = "A cell has the row's mean return against the column. Ratings weigh each game by its margin."
+RANKS_NOTE = "A cell says how often the row finished above the column, with a tie as a half."
 WINNING_RGB = "0, 114, 178"
 LOSING_RGB = "213, 94, 0"
 
@@ -24,14 +25,20 @@ def league_section(run: Run, colours: Mapping[str, str]) -> Html:
     if league is None:
         return join([heading, note("No snapshot has been rated yet."), *_roles(run)])
     style_colours = {style: colour(colours, run, style) for style in league.profiles}
-    legend = WIN_RATES_NOTE if league.mean_returns is None else RETURNS_NOTE
+    legend = RANKS_NOTE if league.by_ranks else WIN_RATES_NOTE if league.mean_returns is None else RETURNS_NOTE
     return join(
         [
             heading,
+            *(
+                note(f"{line[0].upper()}{line[1:]}.")
+                for line in run.plan.spec.describe_teams()
+                if run.plan.spec.seats > 2
+            ),
             _ratings(league, style_colours),
             tag("h3", "Cross-table"),
             note(f"Each style's leading snapshot, and the anchor. {legend} A dash marks two that have not met."),
             _cross_table(league),
+            *_role_ratings(league),
             tag("h3", "Style profiles"),
             note("Means per game of each style's leading snapshot, from the games that its column names."),
             _profiles(league, run.plan.spec.tick_seconds),
@@ -76,6 +83,17 @@ def _cross_table(league: League) -> Html:
         for name, rating in ratings.items()
     ]
     return table(["Player", "Elo", *ratings], rows)
+
+
+def _role_ratings(league: League) -> Iterator[Html]:
+    if league.role_ratings:
+        yield tag("h3", "Elo by role")
+        yield note(f"Each role is rated apart, with {league.anchor} in that role at 0.")
+        rows = (
+            [name, *(estimate(*rated[name]) if name in rated else DASH for rated in league.role_ratings.values())]
+            for name in (profile.leader.name for profile in league.profiles.values())
+        )
+        yield table(["Player", *league.role_ratings], rows)
 
 
 def _cross_table_cell(league: League, name: str, other: str) -> str:

@@ -69,7 +69,7 @@ def _game_sections(game: str, runs: Sequence[Run], has_mean_curves: bool) -> Ite
     else:
         colours = palette()
         yield curves_section(game, runs, colours)
-        yield from (league_section(run, colours) for run in runs if run.plan.spec.seats > 1)
+        yield from (league_section(run, colours) for run in runs if run.plan.spec.has_rivals)
     yield from map(people_section, runs)
 
 

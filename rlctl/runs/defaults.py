@@ -73,6 +73,8 @@ def _must_show_seat(spec: GameSpec, start_spec: GameSpec | None) -> bool:
         return False
     if start_spec:  # The inputs of the agent to start from are fixed already.
         return start_spec.shows_seat
+    if spec.seats > 2 or spec.has_allies:  # Allies who see the same could not otherwise divide the work.
+        return True
     try:
         return seats.needs_seat_input(spec)
     except Exception:  # A game that fails is reported by the checks that follow, or by the actor that plays it.

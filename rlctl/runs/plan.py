@@ -128,6 +128,7 @@ class Plan:
             raise RlctlError(
                 f"{self.spec.name} has other spaces or rules than when this run began; start a new run with --from"
             )
+        game.spec = game.spec.grouped_as(self.spec)  # A run keeps the teams and roles that it began with.
         return game
 
     def measure_speed(self) -> speed.Speed:
@@ -204,10 +205,11 @@ class Plan:
             raise RlctlError(f"{config.algo['name']} cannot learn from a teacher")
         for policy in config.policies:
             self.style(policy)
-        if config.league.exploiters and self.spec.seats == 1:
-            raise BadSetting("league.exploiters", f"{self.spec.name} has one seat, so league.exploiters must be 0")
-        if len(config.policies) > 1 and self.spec.seats == 1:
-            raise RlctlError(f"{self.spec.name} has one seat, so a run of it trains one policy, not several styles")
+        alone = f"{self.spec.name} has one {'seat' if self.spec.seats == 1 else 'team'}"
+        if config.league.exploiters and not self.spec.has_rivals:
+            raise BadSetting("league.exploiters", f"{alone}, so league.exploiters must be 0")
+        if len(config.policies) > 1 and not self.spec.has_rivals:
+            raise RlctlError(f"{alone}, so a run of it trains one policy, not several styles")
         delay_frames(self.spec, config.latency_ms or 0)
         if config.realtime:
             self.tick_seconds()

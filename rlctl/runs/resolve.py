@@ -180,7 +180,8 @@ def _complete(chosen: RawConfig, folder: Path, start: AgentFile | None) -> Plan:
     start_spec = start.info.spec if start else None
     latency_ms = chosen["latency_ms"] if isinstance(chosen.get("latency_ms"), int | float) else 0
     pace = pace_options(_checked_plain(chosen["game"] | {"name": game}), latency_ms, start_spec)
-    chosen = merge(chosen, {"game": pace})
+    teams = {} if start else games.found_teams(chosen["game"] | {"name": game})
+    chosen = merge(chosen, {"game": pace | teams})
     if game in preset_names() or games.built_in(game):
         algo, game_defaults = _preset_defaults(game, asked)
     else:
@@ -216,6 +217,10 @@ def _plan_of(config: Config, start: AgentFile | None) -> Plan:
     game_config, spec = games.inspect(_checked_plain(games.with_discount(config.game, config.learner.discount)))
     if start and spec.observation_space:  # The agent's network may scale observations that the game now calls scaled.
         spec = spec.model_copy(update={"observation_scaled": start.info.spec.observation_scaled})
+    if (
+        start and start.info.spec.seats == spec.seats and "roles" not in game_config
+    ):  # Its weights are laid out by role.
+        spec = spec.model_copy(update={"roles": start.info.spec.roles})
     slots = start.info.spec.pending_slots if start else pending_slots(spec, spec.latency_or_default(config.latency_ms))
     spec = spec.model_copy(update={"pending_slots": slots})
     network = without_foreign_keys(config.network, config.algo["name"])
@@ -238,7 +243,8 @@ def _checked_plain(game_config: RawConfig) -> RawConfig:
 
 def _with_code_digests(plan: Plan) -> Plan:
     config = plan.config
-    names = (plan.spec.name, config.network.module, config.teacher, config.league.anchor, *config.league.opponents)
+    names = [plan.spec.name, config.network.module, config.teacher, config.league.anchor, *config.league.opponents]
+    names += config.league.partners
     sources = filter(user_code.is_source, map(user_code.source_of, names))
     return replace(plan, code={source: user_code.digests(source) for source in sources})
 
@@ -252,6 +258,7 @@ def _with_players_found(plan: Plan, folder: Path) -> Plan:
         return Entrant.in_config(name, plan.spec.name).absolute_name
 
     config = plan.config
-    league = {"anchor": found(config.league.anchor), "opponents": tuple(map(found, config.league.opponents))}
+    league: RawConfig = {key: tuple(map(found, getattr(config.league, key))) for key in ("opponents", "partners")}
+    league["anchor"] = found(config.league.anchor)
     players = {"teacher": config.teacher and found(config.teacher), "league": config.league.model_copy(update=league)}
     return Plan(config.model_copy(update=players), plan.spec)

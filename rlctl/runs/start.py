@@ -74,7 +74,7 @@ def _task_of_run(config: Config, seats: int) -> RawConfig:
         option: schedule.model_dump() for option, schedule in config.curriculum.items() if not schedule.cycles
     }
     if seats > 1:
-        task["league"] = config.league.model_dump(include={"anchor", "opponents", "opponent_share"})
+        task["league"] = config.league.model_dump(include={"anchor", "opponents", "opponent_share", "partners"})
     return task
 
 
@@ -82,7 +82,8 @@ def _keep_built_in_players(league: RawConfig, game: str) -> None:
     """Naming an agent file never runs code, so of its run's players only rlctl's own are kept."""
     built_in = {*scripts(game), *shipped_agents(game)}
     if league:
-        league["opponents"] = [name for name in league["opponents"] if name.lower() in built_in]
+        for key in ("opponents", "partners"):
+            league[key] = [name for name in league[key] if name.lower() in built_in]
         if league["anchor"].lower() not in built_in:
             del league["anchor"]
 
@@ -93,6 +94,8 @@ def check_continues_as(agent: AgentFile, plan: Plan) -> None:
     if plan.spec.shows_seat != agent.info.spec.shows_seat:
         value = str(agent.info.spec.shows_seat).lower()
         raise RlctlError(f"game.show_seat must stay {value} to start from {agent.source}")
+    if plan.spec.role_by_seat.tolist() != agent.info.spec.role_by_seat.tolist():
+        raise RlctlError(f"game.roles must stay as they were to start from {agent.source}")
     if type(agent.algorithm) is not type(plan.algorithm):
         raise RlctlError(f"{agent.source} is a {agent.info.algo['name']} agent, not {plan.config.algo['name']}")
     if agent.info.network.module:

@@ -11,6 +11,9 @@ from rlctl.core.spec import GameSpec
 from rlctl.runs.defaults import probe_game
 from rlctl.runs.plan import Plan
 
+RIVAL_KEYS = ("league.opponents", "league.opponent_share", "league.mirror_share", "league.anchor", "league.games")
+ALLY_KEYS = ("league.partners", "league.partner_share", "league.team_spirit")
+
 
 def refuse_unused(plan: Plan, given: Iterable[str]) -> None:
     """`given` are the dotted keys that the user wrote."""
@@ -18,6 +21,10 @@ def refuse_unused(plan: Plan, given: Iterable[str]) -> None:
     reasons = dict.fromkeys(plan.algorithm.unused_settings(), f"{name} does not use it")
     if plan.spec.seats == 1:
         reasons["league"] = f"{plan.spec.name} has one seat, and so no league"
+    elif not plan.spec.has_rivals:
+        reasons |= dict.fromkeys(RIVAL_KEYS, f"all seats of {plan.spec.name} are one team")
+    elif not plan.spec.has_allies:
+        reasons |= dict.fromkeys(ALLY_KEYS, f"{plan.spec.name} has no teams")
     values = flattened(plan.config.model_dump(mode="json"))
     defaults = _defaults(plan)
     for key in given:

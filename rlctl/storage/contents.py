@@ -36,7 +36,7 @@ def _observation_space(value: Any, path: str) -> None:
         "counts": {"ranges": [_non_empty(_integer)], "ascending": int},
         "keyed": {"parts": [{"key": object}]},
         "array": {"parts": [{"key": int}]},
-        "by seat": {"parts": _non_empty(dict)},
+        "by seat": {"parts": _non_empty(dict), "part_by_seat?": [int]},
     }
     check(value, by_kind.get(value["kind"], object), path)
 

@@ -18,8 +18,8 @@ from rlctl.storage.atomic import replacing
 from rlctl.storage.files import Damaged, Format, read_json
 from rlctl.storage.migrations import agent, checkpoint, manifest, replay
 
-MANIFEST = Format("rlctl run", 3, contents.MANIFEST, manifest.MIGRATIONS)
-AGENT = Format("rlctl agent", 3, contents.AGENT, agent.MIGRATIONS)
+MANIFEST = Format("rlctl run", 4, contents.MANIFEST, manifest.MIGRATIONS)
+AGENT = Format("rlctl agent", 4, contents.AGENT, agent.MIGRATIONS)
 CHECKPOINT = Format("rlctl checkpoint", 2, contents.CHECKPOINT, checkpoint.MIGRATIONS)
 REPLAY_SNAPSHOT = Format("rlctl replay snapshot", 2, contents.REPLAY_SNAPSHOT, replay.MIGRATIONS)
 LIBRARIES = ("rlctl", "torch", "numpy", "numba", "gymnasium", "grpcio", "pyzmq", "safetensors")

@@ -1,7 +1,7 @@
 import numpy as np
 
 from rlctl.config.schema import EvaluatorSettings
-from rlctl.evaluation.matches import Results
+from rlctl.evaluation.results import Results
 from rlctl.evaluator.sequential_test import SequentialTest
 from rlctl.wire.generated.control_pb2 import Evaluation
 

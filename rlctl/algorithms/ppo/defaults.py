@@ -74,8 +74,8 @@ EPOCH_ROW_SECONDS = 3e-6
 
 
 def suits_ppo(traits: GameTraits) -> bool:
-    """The game is quick, and good play in it needs randomness. A slow game needs replay more than that."""
-    return not traits.is_slow and traits.needs_mixed_play
+    """The game is quick, and needs randomness or has many learners at once. A slow game needs replay more."""
+    return not traits.is_slow and (traits.is_multiplayer or traits.needs_mixed_play)
 
 
 def ppo_defaults(traits: GameTraits) -> RawConfig:

@@ -33,6 +33,14 @@ def advantages(
     return discounted_sums(td_error, carry, longest)
 
 
+def standardized(advantage: Tensor, groups: Tensor) -> Tensor:
+    """Advantages, [rows], with mean 0 and deviation 1 within each group. `groups`, [rows, groups], holds 0 or 1."""
+    count = groups.sum(0).clamp_(min=1)
+    centred = (advantage[:, None] - (advantage[:, None] * groups).sum(0) / count) * groups
+    deviation = (centred.square().sum(0) / count).sqrt_()
+    return (centred / (deviation + 1e-8)).sum(1)
+
+
 def clipped_slope(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
     """The derivative of PPO's clipped objective (arXiv 1707.06347, equation 7) by `log_ratio`. All have one shape.
 

@@ -177,11 +177,10 @@ class PPOTrainer(Trainer):
         discount_t = batch["discount"].roll(-1)
         advantage = losses.advantages(value, reward_t, discount_t, ratio, trained, ppo.trace_decay, ppo.sequence)
         target = value + ratio.clamp(max=1) * advantage
-        count = trained.sum().clamp_(min=1)
-        centred = (advantage - advantage.sum() / count) * trained
-        deviation = (centred.square().sum() / count).sqrt_()
-        self.metrics["value"] = (value * trained).sum() / count * self.value_scale
-        return {"target": target, "advantage": centred / (deviation + 1e-8) * ratio.clamp(max=MAX_IMPORTANCE_WEIGHT)}
+        role = self.online.role(batch["observation"]) if self.online.role else 1  # Roles' rewards may differ in size.
+        advantage = losses.standardized(advantage, trained[:, None] * role)
+        self.metrics["value"] = (value * trained).sum() / trained.sum().clamp_(min=1) * self.value_scale
+        return {"target": target, "advantage": advantage * ratio.clamp(max=MAX_IMPORTANCE_WEIGHT)}
 
     def _inputs(self, network: PolicyAndValue, part: Batch) -> Tensor:
         recent_axes = [part["recent_axes"]] if self._axes else []

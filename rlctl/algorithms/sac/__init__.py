@@ -38,7 +38,7 @@ class SAC(Algorithm):
         if self.spec.discrete_heads:
             raise RlctlError(f"sac needs actions that are all analog, and {self.spec.name} has discrete ones; use ppo")
         if self.spec.seats > 1:
-            raise RlctlError(f"sac is for solo games, and {self.spec.name} has two seats; use ppo")
+            raise RlctlError(f"sac is for solo games, and {self.spec.name} has {self.spec.seats} seats; use ppo")
 
     @property
     def _recent_inputs(self) -> int:

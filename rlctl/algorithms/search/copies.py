@@ -207,9 +207,9 @@ def check_searchable(spec: GameSpec) -> None:
     """Refuse a game that does not take turns, cannot be copied, or hides moves."""
     assert spec.source
     with closing(spec.source.make(1)) as game, closing(spec.source.make(1)) as twin:
-        if not random_play.takes_turns(game) or len(spec.heads) > 1:
+        if spec.seats != 2 or not spec.has_rivals or not random_play.takes_turns(game) or len(spec.heads) > 1:
             raise RlctlError(
-                f"search needs two seats that take turns, with one action head; {spec.name} is not like that"
+                f"search needs two rivals that take turns, with one action head; {spec.name} is not like that"
             )
         _check_copies(game, twin, spec.name)
         declared = game.perfect_information

@@ -8,7 +8,7 @@ from gymnasium import Space, spaces
 
 from rlctl.core.actions import KeyPath
 from rlctl.core.errors import RlctlError
-from rlctl.core.spaces import Description
+from rlctl.core.spaces import Description, distinct
 from rlctl.core.spec import Axis, Head
 from rlctl.envs.adapter.gymnasium_spaces import children, dotted
 
@@ -24,12 +24,12 @@ def describe_actions(name: str, by_seat: Sequence[Space[Any]]) -> dict[str, Any]
     if len(discrete) == len(by_seat) and len({int(space.start) for space in discrete}) == 1:
         heads, fields = _describe_discrete(discrete)
     else:
-        described = [_describe(name, space, ()) for space in by_seat]
-        if any(other != described[0] for other in described):
-            raise RlctlError(
-                f"{name} has the actions {by_seat[0]} and {by_seat[1]}; seats may differ only in a Discrete's size"
-            )
+        described, part_by_seat = distinct([_describe(name, space, ()) for space in by_seat])
         heads, description = described[0]
+        if len(described) > 1:
+            parts = [by_seat[part_by_seat.index(part)] for part in range(len(described))]
+            heads, description = _describe(name, spaces.Tuple(parts), ())
+            description["part_by_seat"] = part_by_seat
         fields = {"action_space": description}
     sizes = [head.size for head in heads if not head.axis]
     if len(sizes) > MAX_HEADS or sum(sizes) > MAX_CHOICES:

@@ -39,10 +39,11 @@ class Adapter(Game):
         self.envs = envs
         self.perfect_information = options.perfect_information
         self.leaves_pace_open = options.decision_seconds is None
+        self.leaves_teams_open = options.teams is None
         self._options = options
         self._translator = Translator(spec)
         self._mask_reader = wrappers.mask_reader(envs[0]) if envs else None
-        self._first_info_signal = signals.first_info_column(spec.seats)
+        self._first_info_signal = len(signals.standard(spec.seats))
         signals.write_tick(self)
 
         # An env that has a time limit truncates its episodes itself, so `step_limit` need only not come first.

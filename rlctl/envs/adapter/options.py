@@ -26,9 +26,15 @@ class AdapterOptions(Settings):
     opening_moves: int | None = Field(
         None, ge=0, le=1000, description="Random first moves, so that games of a deterministic turn-based env differ"
     )
+    teams: Any = Field(
+        None, description='Which seats win together: "one", "each" or lists of seats; if unset, from names and rewards'
+    )
+    roles: Any = Field(
+        None, description='Which seats share a policy: "one", "each" or lists of seats; if unset, from their spaces'
+    )
     show_seat: bool = Field(False, description="Append the seat's number to each observation, one-hot")
     perfect_information: bool | None = Field(
-        None, description="Whether the game hides nothing from either seat; if unset, guessed from random play"
+        None, description="Whether the game hides nothing from any seat; if unset, guessed from random play"
     )
     open_frames: bool | None = Field(
         None, description="Show players the env's own render; if unset, only where it can reveal no hidden state"

@@ -41,7 +41,7 @@ class RowBatch:
 
     def __init__(self, space: spaces.Description, agents: Sequence[Any]) -> None:
         self._span, own_space = spaces.seat_part(space, 0)
-        seats_alike = spaces.seat_part(space, len(agents) - 1) == (self._span, own_space)
+        seats_alike = all(spaces.seat_part(space, seat)[0] == self._span for seat in range(len(agents)))
         applies = seats_alike and own_space["kind"] in ARRAY_KINDS
         self._shape = tuple(own_space["shape"]) if applies else None
         self._dtype = np.dtype(own_space.get("dtype"))

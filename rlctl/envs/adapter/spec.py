@@ -11,7 +11,8 @@ from rlctl.core.actions import Actions, KeyPath
 from rlctl.core.errors import RlctlError, suggest
 from rlctl.core.settings import BadSetting
 from rlctl.core.spec import GameSpec, Head
-from rlctl.envs.adapter import clock, gymnasium_spaces, signals
+from rlctl.core.teams import numbered_seats
+from rlctl.envs.adapter import clock, grouping, gymnasium_spaces, signals
 from rlctl.envs.adapter.action_spaces import describe_actions
 from rlctl.envs.adapter.options import AdapterOptions
 
@@ -23,17 +24,23 @@ SpaceBySeat = Sequence[Space[Any]]
 
 
 def make_spec(
-    name: str, observation_spaces: SpaceBySeat, action_spaces: SpaceBySeat, options: AdapterOptions
+    name: str,
+    observation_spaces: SpaceBySeat,
+    action_spaces: SpaceBySeat,
+    options: AdapterOptions,
+    seat_names: Sequence[str] = (),
 ) -> GameSpec:
+    seats = len(observation_spaces)
     action_fields = describe_actions(name, action_spaces)
     by_seat = _describe_observations(name, observation_spaces, options.drop_keys)
-    seats_match = _all_equal(by_seat) and _all_equal(action_spaces)
-    description = by_seat[0] if seats_match and not options.show_seat else spaces.by_seat(by_seat)
+    distinct_spaces, space_by_seat = spaces.distinct(list(zip(by_seat, action_spaces, strict=True)))
+    groups = _groups(name, seat_names, space_by_seat, options) if seats > 1 else {}
+    shows_seat = options.show_seat or len(distinct_spaces) > 1 or groups.get("roles")
+    description = spaces.by_seat(by_seat) if shows_seat else by_seat[0]
     size = description["size"]
     if not 0 < size <= MAX_OBSERVATION_SIZE:
         raise RlctlError(f"{name} has {size:,} values in an observation; the limit is {MAX_OBSERVATION_SIZE:,}")
     leaves = [leaf for _, leaf in spaces.leaves(description)]
-    seats = len(observation_spaces)
     spec = GameSpec(
         name=name,
         seats=seats,
@@ -42,15 +49,20 @@ def make_spec(
         observation_scaled=all(map(spaces.is_flags, leaves)),
         observation_space=description,
         stats=STATS,
-        signals=(*signals.STANDARD_BY_SEATS[seats], *options.signals),
+        signals=(*signals.standard(seats), *options.signals),
+        **groups,
         **action_fields,
         **clock.spec_fields(name, options),
     )
     return spec if options.idle_action is None else _with_idle_action(spec, options.idle_action, action_spaces[0])
 
 
-def _all_equal(items: Sequence[Any]) -> bool:
-    return all(item == items[0] for item in items)
+def _groups(name: str, seat_names: Sequence[str], space_by_seat: list[int], options: AdapterOptions) -> dict[str, Any]:
+    """The fields of a GameSpec that name and group its seats."""
+    names = seat_names or numbered_seats(len(space_by_seat))
+    teams = grouping.find_teams(name, names, options.teams)
+    roles = grouping.find_roles(name, names, options.roles, teams, space_by_seat)
+    return {"seat_names": tuple(seat_names), "teams": teams, "roles": roles}
 
 
 def _narrowest_dtype(leaves: Sequence[spaces.Description]) -> str:

@@ -21,7 +21,7 @@ class Translator:
 
     def __init__(self, spec: GameSpec) -> None:
         self.actions = Actions(spec)
-        self.seats_differ = "sizes" in (spec.action_space or {})  # Whether one seat has options that the other lacks.
+        self.seats_differ = self.actions.differ_by_seat  # Whether one seat has options that another lacks.
         # While this is false, every mask is known to be all true, so masks are neither written nor checked.
         self.uses_masks = self.seats_differ
         self.env_gave_mask = False
@@ -72,12 +72,13 @@ class Translator:
     def _misfit(self, error: Exception) -> Fault:
         return Fault("misfit", f"{self._spec.name} gave what does not fit its spaces: {error!r}")
 
-    def env_action(self, options: list[Any], mask: Flags) -> Any:
-        """A legal action of the env's own space, from one number for each head."""
+    def env_action(self, options: list[Any], mask: Flags, seat: int = 0) -> Any:
+        """A legal action of the seat's own space, from one number for each head."""
         actions = self.actions
         if self.uses_masks and not (actions.is_one_discrete and mask[options[0]]):
             actions.replace_illegal(options, mask)
-        return actions.to_env(options)
+        action = actions.to_env(options)
+        return actions.of_seat(action, seat) if self.seats_differ else action
 
     def env_actions(self, options: Array, masks: Flags) -> list[Any]:
         """`env_action` for each row of `options`, [rows, heads], and of `masks`, [rows, choices]."""

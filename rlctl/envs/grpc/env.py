@@ -120,6 +120,7 @@ class GrpcGame(Adapter):
         self.observation[instances, :, self._served_part] = time_step.observation.reshape(*time_step.acting.shape, -1)
         self.mask[instances] = time_step.mask
         self.acting[instances] = (time_step.acting & time_step.running[:, None])[..., None]
+        self.eliminated[instances] = time_step.eliminated
         self.terminated[instances] = time_step.terminated
         self.truncated[instances] = time_step.truncated
 
@@ -129,7 +130,7 @@ class GrpcGame(Adapter):
         self.score += self.reward
         self.stats[..., TRUNCATED_STAT] = self.truncated[:, None]
         signals.write_rewards(self, signals.ALL_INSTANCES, self.reward)
-        if self.spec.seats == 2 and len(ended := instances[~time_step.running]):
+        if self.spec.seats > 1 and len(ended := instances[~time_step.running]):
             signals.write_outcomes(self, ended)
 
     def _request(self, request: pb.Request) -> pb.Reply:

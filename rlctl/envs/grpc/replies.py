@@ -10,7 +10,9 @@ from rlctl.core.arrays import Array, Flags, Floats
 from rlctl.core.errors import RlctlError
 from rlctl.core.settings import BadSetting
 from rlctl.core.spec import Axis, GameSpec
+from rlctl.core.teams import check_seat_count
 from rlctl.envs.adapter.action_spaces import MAX_AXES, MAX_CHOICES, MAX_HEADS
+from rlctl.envs.adapter.grouping import seats_by_label
 from rlctl.envs.adapter.options import AdapterOptions
 from rlctl.envs.adapter.spec import MAX_OBSERVATION_SIZE, make_spec
 from rlctl.envs.faults import Fault, no_legal_action
@@ -21,6 +23,7 @@ PROTOCOL_VERSIONS = (1, 2)
 FIRST_VERSION_WITH_AXES = 2
 MAX_OBSERVATION_AXES = 8
 MAX_PICTURE_SIDE = 4096
+MAX_LABEL = 64  # Characters in the name of a seat, a team or a role.
 MAX_PICTURE_TEXT = 16_384  # Characters.
 
 
@@ -84,6 +87,14 @@ def _parse_axis(subject: str, axis: pb.Axis) -> tuple[float, float, float]:
     return low, high, rest
 
 
+def _labels(name: str, description: pb.Description, field: str) -> list[str]:
+    """A field that has a text for each seat, or none."""
+    labels = getattr(description, field)
+    if len(labels) not in (0, description.seats):
+        raise RlctlError(f"{name} has {len(labels):,} {field} for {description.seats} seats; give one for each")
+    return [printable(label[:MAX_LABEL]) for label in labels]
+
+
 def spec_and_options(
     name: str, description: pb.Description, options: AdapterOptions
 ) -> tuple[GameSpec, AdapterOptions]:
@@ -92,15 +103,18 @@ def spec_and_options(
         known = " and ".join(map(str, PROTOCOL_VERSIONS))
         raise RlctlError(f"{name} speaks version {description.version} of protos/game.proto, and this rlctl {known}")
     seats = description.seats
-    if seats not in (1, 2):
-        raise RlctlError(f"{name} has {seats} seats, and rlctl plays games of one or two")
+    check_seat_count(name, seats)
+    names, teams, roles = (_labels(name, description, field) for field in ("seat_names", "teams", "roles"))
+    if len(set(names)) < len(names):
+        raise RlctlError(f"{name} has two seats of the same name")
     action_space, idle_action = _actions(name, description)
     if options.signals:
         raise RlctlError("game.signals names numbers in a step's info, which a served game does not have")
     metadata = {"tick_seconds": description.tick_seconds, "idle_action": idle_action}
+    metadata |= {key: seats_by_label(labels) for key, labels in (("teams", teams), ("roles", roles)) if labels}
     try:
         options = options.with_defaults_from(metadata)
-        spec = make_spec(name, [observation_space(name, description)] * seats, [action_space] * seats, options)
+        spec = make_spec(name, [observation_space(name, description)] * seats, [action_space] * seats, options, names)
     except BadSetting as error:
         raise RlctlError(f"{name}: {str(error).replace('metadata.', 'its ')}") from None
     return spec, options
@@ -112,6 +126,7 @@ class TimeStep(NamedTuple):
     observation: Array  # [rows, seats, *observation_shape]
     mask: Flags  # [rows, seats, choices]
     acting: Flags  # [rows, seats]
+    eliminated: Flags  # [rows, seats]
     reward: Floats  # [rows, seats]
     terminated: Flags  # [rows]
     truncated: Flags  # [rows]
@@ -141,6 +156,7 @@ def parse_time_step(reply: pb.Reply, spec: GameSpec, space: spaces.Box, rows: in
         observation=read("observations", np.dtype(space.dtype).newbyteorder("<"), (*by_seat, *space.shape)),
         mask=read("masks", np.uint8, (*by_seat, spec.choices), default=1) != 0,
         acting=read("acting", np.bool_, by_seat, default=True) & (endings == pb.Reply.RUNNING)[:, None],
+        eliminated=read("eliminated", np.bool_, by_seat, default=False),
         reward=read("rewards", np.float32, by_seat, default=0),
         terminated=endings == pb.Reply.TERMINATED,
         truncated=endings == pb.Reply.TRUNCATED,

@@ -31,27 +31,37 @@ class AecGame(PettingZooGame):
         env = self.envs[i]
         seat = self._movers[i]
         cumulative_before = None if self._env_fills_rewards else self._cumulative_rewards(env)
-        env.step(self._translator.env_action(options[seat], self._rows[i][seat].mask))
+        env.step(self._translator.env_action(options[seat], self._rows[i][seat].mask, seat))
         rewards = self._step_rewards(env, seat, cumulative_before)
         infos = env.infos
         live_agents = env.agents
+        self._any_terminated[i] = False
         if any(env.terminations.values()) or any(env.truncations.values()):
             terminated = self._flagged_agents(env.terminations)
             done_agents = terminated | self._flagged_agents(env.truncations)
-            self._any_terminated[i] |= bool(terminated)
+            self._note_terminated(i, terminated)
             live_agents = [agent for agent in live_agents if agent not in done_agents]
         done = not live_agents or self._is_out_of_steps(i)
         if not done:
             if env.agent_selection not in live_agents:
-                env.step(None)  # The AEC API wants this of an agent that is done.
+                self._step_done_agents(env)
             self._give_turn(i, env.agent_selection, env.infos)
         elif not self._any_terminated[i]:  # Nothing bootstraps from a terminal observation, so none is made.
             for agent in env.agents:
-                self._observe_seat(i, self._agents.index(agent), infos, acts=False)
+                self._observe_seat(i, self._seat_of(agent), infos, acts=False)
         self._note_step(i, rewards, infos, done)
 
+    def _step_done_agents(self, env: Any) -> None:
+        """The AEC API wants a last step, with no action, of each agent that is done."""
+        for _ in self._agents:
+            agent = env.agent_selection
+            if agent in env.agents and not (env.terminations.get(agent) or env.truncations.get(agent)):
+                return
+            env.step(None)
+
     def _give_turn(self, i: int, agent: Any, infos: ByAgent) -> None:
-        seat = self._movers[i] = self._agents.index(agent)
+        seat = self._movers[i] = self._seat_of(agent)
+        self.eliminated[i, seat] = False  # It may have come back.
         self.acting[i] = self._acting_by_mover[seat]
         self._observe_agent(i, seat, self.envs[i].observe(agent), infos.get(agent), True)
 

@@ -15,6 +15,7 @@ from rlctl.envs.adapter.options import AdapterOptions
 from rlctl.envs.adapter.rows import Row
 from rlctl.envs.adapter.spec import TRUNCATED_STAT
 from rlctl.envs.adapter.translator import env_seeds, scalar
+from rlctl.envs.faults import Fault
 
 ByAgent = Mapping[Any, Any]
 Options = list[list[Any]]  # [seats, heads]
@@ -30,8 +31,9 @@ class PettingZooGame(Adapter):
     def __init__(self, spec: GameSpec, envs: list[Any], options: AdapterOptions) -> None:
         super().__init__(spec, len(envs), envs, options)
         self._agents = tuple(envs[0].possible_agents)
+        self._seats = {agent: seat for seat, agent in enumerate(self._agents)}
         self._steps = [0] * len(envs)
-        self._any_terminated = [False] * len(envs)
+        self._any_terminated = [False] * len(envs)  # Whether an agent has terminated in the last step.
         space = spec.observation_space or {}
         self._rows = [
             [Row(space, seat, self.observation[i, seat], self.mask[i, seat]) for seat in range(spec.seats)]
@@ -50,7 +52,7 @@ class PettingZooGame(Adapter):
         return [list(map(str, part)) for part in by_head] if fits else ()
 
     def _reset(self, instances: Indices, seeds: Seeds) -> None:
-        self.terminated[instances] = self.truncated[instances] = False
+        self.terminated[instances] = self.truncated[instances] = self.eliminated[instances] = False
         self.score[instances] = self.stats[instances] = self.observation[instances] = 0
         signals.clear_outcomes(self, instances)
         for i, seed in zip(instances.tolist(), env_seeds(seeds), strict=True):
@@ -80,6 +82,11 @@ class PettingZooGame(Adapter):
         else:
             translator.encode_mask(observation, info, seat, row.mask, acts, method_mask)
 
+    def _seat_of(self, agent: Any) -> int:
+        if agent not in self._seats:
+            raise Fault("misfit", f"{self.spec.name} has the agent {agent!r:.80}, which is not in its possible_agents")
+        return self._seats[agent]
+
     def _numbers_by_seat(self, by_agent: ByAgent, what: str) -> list[float]:
         values = [by_agent.get(agent, 0) for agent in self._agents]
         if PLAIN_NUMBERS.issuperset(map(type, values)):
@@ -91,6 +98,12 @@ class PettingZooGame(Adapter):
         if not any(flags.values()):
             return set()
         return {agent for agent, flag in flags.items() if flag and scalar(flag, self.spec.name, "flag")}
+
+    def _note_terminated(self, i: int, terminated: set[Any]) -> None:
+        self._any_terminated[i] = bool(terminated)
+        for agent in terminated:
+            if agent in self._seats:  # Some envs also flag a key for all agents.
+                self.eliminated[i, self._seats[agent]] = True
 
     def _is_out_of_steps(self, i: int) -> bool:
         """The comparison comes first only because it is quicker."""
@@ -106,7 +119,7 @@ class PettingZooGame(Adapter):
             self._ended.append(i)
 
     def _write_steps(self) -> None:
-        """An episode that has ended counts as terminated if any agent has terminated, and otherwise as truncated."""
+        """An episode that has ended counts as terminated if an agent did so in its last step, else as truncated."""
         if self._rewards or self._wrote_rewards:  # Most steps of a board game leave zeros as they are.
             self._wrote_rewards = bool(self._rewards)
             rewards = np.zeros(self.score.shape)

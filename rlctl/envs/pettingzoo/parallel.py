@@ -12,6 +12,8 @@ Step = Sequence[ByAgent]  # What an env's `step` returns: observations, rewards,
 
 
 class ParallelGame(PettingZooGame):
+    """An agent acts next if it is among the env's `agents`, is not done, and has just been given an observation."""
+
     def _reset_env(self, i: int, seed: int) -> None:
         observations, infos = self.envs[i].reset(seed=seed)
         self._observe_all(i, observations, infos, done_agents=set())
@@ -37,7 +39,7 @@ class ParallelGame(PettingZooGame):
     def _step_env(self, i: int, options: Options) -> None:
         acting = self.acting[i, :, 0].tolist()
         actions = {
-            agent: self._translator.env_action(options[seat], self._rows[i][seat].mask)
+            agent: self._translator.env_action(options[seat], self._rows[i][seat].mask, seat)
             for seat, agent in enumerate(self._agents)
             if acting[seat]
         }
@@ -48,9 +50,9 @@ class ParallelGame(PettingZooGame):
         """Returns whether the episode is over."""
         observations, rewards, terminations, truncations, infos = step
         terminated = self._flagged_agents(terminations)
-        self._observe_all(i, observations, infos, done_agents=terminated | self._flagged_agents(truncations))
-        self._any_terminated[i] |= bool(terminated)
-        done = not self.acting[i].any() or self._is_out_of_steps(i)
+        self._note_terminated(i, terminated)
+        any_live = self._observe_all(i, observations, infos, done_agents=terminated | self._flagged_agents(truncations))
+        done = not any_live or self._is_out_of_steps(i)
         self._note_step(i, self._numbers_by_seat(rewards, "reward"), infos, done)
         return done
 
@@ -74,7 +76,7 @@ class ParallelGame(PettingZooGame):
                 flagged = (terminations != zeros and any(terminations.values())) or (
                     truncations != zeros and any(truncations.values())
                 )
-                if flagged or not uneventful or len(env.agents) != seats:
+                if flagged or not uneventful or len(env.agents) != seats or len(observations) < seats:
                     uneventful = False
                     self._steps[i] = steps
                     if self._read_step(i, step):
@@ -104,7 +106,11 @@ class ParallelGame(PettingZooGame):
         """From [..., seats, heads] to a flat list of the agents' actions."""
         seats = len(self._agents)
         by_slot = self._translator.actions.to_env_each(actions.reshape(-1, actions.shape[-1]))
-        first, last = self._agents[0], self._agents[-1]  # They are the same in a solo game.
+        if seats > 2:
+            return [
+                dict(zip(self._agents, by_slot[at : at + seats], strict=True)) for at in range(0, len(by_slot), seats)
+            ]
+        first, last = self._agents[0], self._agents[-1]  # A literal is several times as quick as `dict(zip())`.
         pairs = zip(by_slot[::seats], by_slot[seats - 1 :: seats], strict=True)
         return [{first: one, last: other} for one, other in pairs]
 
@@ -112,10 +118,14 @@ class ParallelGame(PettingZooGame):
         acting = self.acting[i, :, 0].tolist()
         return {agent: env_actions[agent] for agent, acts in zip(self._agents, acting, strict=True) if acts}
 
-    def _observe_all(self, i: int, observations: ByAgent, infos: ByAgent, done_agents: set[Any]) -> None:
-        live_agents = self.envs[i].agents
+    def _observe_all(self, i: int, observations: ByAgent, infos: ByAgent, done_agents: set[Any]) -> bool:
+        """Returns whether any agent is still in the game."""
+        live_seats = {self._seat_of(agent) for agent in self.envs[i].agents if agent not in done_agents}
+        acting = [False] * len(self._agents)
         for seat, agent in enumerate(self._agents):
-            acts = agent in live_agents and agent not in done_agents
-            self.acting[i, seat] = acts
-            if agent in observations:
-                self._observe_agent(i, seat, observations[agent], infos.get(agent), acts)
+            if (observation := observations.get(agent)) is not None:
+                acting[seat] = seat in live_seats
+                self._observe_agent(i, seat, observation, infos.get(agent), acting[seat])
+        self.acting[i].T[:] = acting
+        self.eliminated[i] &= ~self.acting[i, :, 0]  # An agent may come back.
+        return bool(live_seats)

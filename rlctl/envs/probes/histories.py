@@ -91,7 +91,7 @@ def _episode(game: Game, episode: int, rng: np.random.Generator, deadline: rando
 def _draws(game: Game, rng: np.random.Generator) -> Array:
     """Random numbers for an episode's actions, [steps, seats, draws]. A seat often keeps those of its last step.
 
-    In a turn-based game it never does, since earlier moves would then give away the other seat's next one.
+    In a turn-based game it never does, since earlier moves would then give away another seat's next one.
     """
     seats = game.spec.seats
     draws = rng.random((MAX_EPISODE_STEPS, seats, random_play.draws_per_action(game.spec)), np.float32)
@@ -121,7 +121,7 @@ def _by_seat(spec: GameSpec, played: list[_Step], final_scores: Array, terminate
         observation=observations[step, seat].reshape(len(step), spec.observation_size).astype(np.float32),
         mask=masks[step, seat],
         action=one_hot[step, seat],
-        other_action=one_hot[step, spec.seats - 1 - seat] & (spec.seats > 1),
+        other_action=one_hot[step, seat - 1] & (spec.seats > 1),
         reward=np.where(remaining > 0, np.roll(score, -1), final_scores[episode, seat]) - score,
         terminal=(remaining == 0) & terminated[episode],
     )

@@ -1,4 +1,4 @@
-"""Whether a game with two seats has perfect information. The guess errs towards saying that it has not."""
+"""Whether a game with several seats has perfect information. The guess errs towards saying that it has not."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from rlctl.envs.probes.copying import replicate, same_state
 TRIED_MOVES = 800
 MIN_TRIED_MOVES = 100  # A game that is too slow for even this many is assumed to hide moves.
 MAX_ALTERNATIVES = 16  # The moves that are compared in one position.
-MAX_TURN_STEPS = 16  # The steps that are followed while the other seat waits.
+MAX_TURN_STEPS = 16  # The steps that are followed while another seat waits.
 
 
 def has_perfect_information(spec: GameSpec) -> bool:
@@ -23,7 +23,7 @@ def has_perfect_information(spec: GameSpec) -> bool:
 
 @random_play.cached_per_game
 def hides_moves(source: GameSource) -> bool:
-    """Whether two moves of one seat can lead to different states that look the same to the other seat."""
+    """Whether two moves of one seat can lead to different states that look the same to another seat."""
     rng = np.random.default_rng(0)
     tried = 0
     seed = 0
@@ -42,7 +42,8 @@ def hides_moves(source: GameSource) -> bool:
             # All alternatives are drawn first, since trying one changes `game`.
             alternatives = {seat: _alternatives(game, seat, actions, rng) for seat in random_play.acting_seats(game)}
             for seat, moves in alternatives.items():
-                if _any_indistinguishable(game, state, moves, 1 - seat, deadline):
+                other = (seat + 1 + tried % (game.spec.seats - 1)) % game.spec.seats
+                if _any_indistinguishable(game, state, moves, other, deadline):
                     return True
                 tried += len(moves)
             game.resume(state)

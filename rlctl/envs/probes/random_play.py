@@ -172,9 +172,9 @@ def look_the_same(one: Game, other: Game) -> bool:
 
 
 def takes_turns(game: Game) -> bool:
-    """Whether it has two seats and no clock, and just one seat acts at the start. This resets the game."""
+    """Whether it has several seats and no clock, and just one seat acts at the start. This resets the game."""
     spec = game.spec
-    return spec.seats == 2 and not spec.tick_seconds and start(game, 0).acting[0].any(axis=1).sum() == 1
+    return spec.seats > 1 and not spec.tick_seconds and start(game, 0).acting[0].any(axis=1).sum() == 1
 
 
 def is_deterministic(spec: GameSpec) -> bool:

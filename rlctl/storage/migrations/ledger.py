@@ -28,4 +28,17 @@ def _record_latency_rule(db: sqlite3.Connection) -> None:
             db.execute("UPDATE about SET data = ? WHERE rowid = ?", (json.dumps(metadata), row_id))
 
 
-MIGRATIONS: SqliteMigrations = {1: _add_returns, 2: _record_latency_rule}
+def _add_places(db: sqlite3.Connection) -> None:
+    """Up to version 3, every game had two rivals with one role, and such games need no row in the new table."""
+    db.execute(
+        """CREATE TABLE places (
+            match INTEGER REFERENCES matches,
+            number INTEGER,
+            team INTEGER,
+            points REAL,
+            PRIMARY KEY (match, number)
+        ) WITHOUT ROWID"""
+    )
+
+
+MIGRATIONS: SqliteMigrations = {1: _add_returns, 2: _record_latency_rule, 3: _add_places}

@@ -20,7 +20,7 @@ class Options(_message.Message):
     def __init__(self, values: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Description(_message.Message):
-    __slots__ = ("version", "seats", "action_sizes", "observation_shape", "observation_is_bytes", "low", "high", "tick_seconds", "idle_action", "draws", "axes")
+    __slots__ = ("version", "seats", "action_sizes", "observation_shape", "observation_is_bytes", "low", "high", "tick_seconds", "idle_action", "draws", "axes", "seat_names", "teams", "roles")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     SEATS_FIELD_NUMBER: _ClassVar[int]
     ACTION_SIZES_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +32,9 @@ class Description(_message.Message):
     IDLE_ACTION_FIELD_NUMBER: _ClassVar[int]
     DRAWS_FIELD_NUMBER: _ClassVar[int]
     AXES_FIELD_NUMBER: _ClassVar[int]
+    SEAT_NAMES_FIELD_NUMBER: _ClassVar[int]
+    TEAMS_FIELD_NUMBER: _ClassVar[int]
+    ROLES_FIELD_NUMBER: _ClassVar[int]
     version: int
     seats: int
     action_sizes: _containers.RepeatedScalarFieldContainer[int]
@@ -43,7 +46,10 @@ class Description(_message.Message):
     idle_action: _containers.RepeatedScalarFieldContainer[int]
     draws: bool
     axes: _containers.RepeatedCompositeFieldContainer[Axis]
-    def __init__(self, version: _Optional[int] = ..., seats: _Optional[int] = ..., action_sizes: _Optional[_Iterable[int]] = ..., observation_shape: _Optional[_Iterable[int]] = ..., observation_is_bytes: bool = ..., low: _Optional[float] = ..., high: _Optional[float] = ..., tick_seconds: _Optional[float] = ..., idle_action: _Optional[_Iterable[int]] = ..., draws: bool = ..., axes: _Optional[_Iterable[_Union[Axis, _Mapping]]] = ...) -> None: ...
+    seat_names: _containers.RepeatedScalarFieldContainer[str]
+    teams: _containers.RepeatedScalarFieldContainer[str]
+    roles: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, version: _Optional[int] = ..., seats: _Optional[int] = ..., action_sizes: _Optional[_Iterable[int]] = ..., observation_shape: _Optional[_Iterable[int]] = ..., observation_is_bytes: bool = ..., low: _Optional[float] = ..., high: _Optional[float] = ..., tick_seconds: _Optional[float] = ..., idle_action: _Optional[_Iterable[int]] = ..., draws: bool = ..., axes: _Optional[_Iterable[_Union[Axis, _Mapping]]] = ..., seat_names: _Optional[_Iterable[str]] = ..., teams: _Optional[_Iterable[str]] = ..., roles: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Axis(_message.Message):
     __slots__ = ("low", "high", "rest")
@@ -102,7 +108,7 @@ class Draw(_message.Message):
     def __init__(self, instance: _Optional[int] = ..., seat: _Optional[int] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("observations", "rewards", "endings", "acting", "masks", "picture")
+    __slots__ = ("observations", "rewards", "endings", "acting", "masks", "eliminated", "picture")
     class Ending(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         RUNNING: _ClassVar[Reply.Ending]
@@ -116,14 +122,16 @@ class Reply(_message.Message):
     ENDINGS_FIELD_NUMBER: _ClassVar[int]
     ACTING_FIELD_NUMBER: _ClassVar[int]
     MASKS_FIELD_NUMBER: _ClassVar[int]
+    ELIMINATED_FIELD_NUMBER: _ClassVar[int]
     PICTURE_FIELD_NUMBER: _ClassVar[int]
     observations: bytes
     rewards: _containers.RepeatedScalarFieldContainer[float]
     endings: _containers.RepeatedScalarFieldContainer[Reply.Ending]
     acting: _containers.RepeatedScalarFieldContainer[bool]
     masks: bytes
+    eliminated: _containers.RepeatedScalarFieldContainer[bool]
     picture: Picture
-    def __init__(self, observations: _Optional[bytes] = ..., rewards: _Optional[_Iterable[float]] = ..., endings: _Optional[_Iterable[_Union[Reply.Ending, str]]] = ..., acting: _Optional[_Iterable[bool]] = ..., masks: _Optional[bytes] = ..., picture: _Optional[_Union[Picture, _Mapping]] = ...) -> None: ...
+    def __init__(self, observations: _Optional[bytes] = ..., rewards: _Optional[_Iterable[float]] = ..., endings: _Optional[_Iterable[_Union[Reply.Ending, str]]] = ..., acting: _Optional[_Iterable[bool]] = ..., masks: _Optional[bytes] = ..., eliminated: _Optional[_Iterable[bool]] = ..., picture: _Optional[_Union[Picture, _Mapping]] = ...) -> None: ...
 
 class Picture(_message.Message):
     __slots__ = ("width", "height", "rgb", "text")
