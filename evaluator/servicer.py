@@ -6,6 +6,7 @@ import grpc
 
 from rlctl.core.errors import RlctlError
 from rlctl.core.outcome import DRAW, LOSS, WIN
+from rlctl.core.teams import MAX_SEATS
 from rlctl.evaluation.people import PeopleDatabase
 from rlctl.wire.generated import control_pb2 as pb
 from rlctl.wire.generated.control_pb2_grpc import EvaluatorServicer
@@ -34,5 +35,6 @@ def _is_valid(game: pb.HumanGame) -> bool:
         all((game.id, game.game, game.person))
         and game.outcome in (WIN, DRAW, LOSS)
         and all(map(math.isfinite, (game.score, game.opponent_elo, game.time)))
+        and game.other_people < MAX_SEATS
         and game.ByteSize() <= MAX_GAME_BYTES
     )

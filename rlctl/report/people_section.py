@@ -15,10 +15,10 @@ def people_section(run: Run) -> Html:
     for game, (people, opponents) in run.people.items():
         parts.append(tag("h2", f"People: {run.name}" + ("" if game == run.plan.spec.name else f", {game}")))
         shown = people[:MAX_PEOPLE]
+        has_rivals = any(person.has_rivals for person in people)
+        parts += _rating_leaderboard(shown) if has_rivals else _score_leaderboard(shown)
         if opponents:
-            parts += [*_rating_leaderboard(shown), *_by_opponent(opponents)]
-        else:
-            parts += _score_leaderboard(shown)
+            parts += _by_opponent(opponents)
     return join(parts)
 
 
@@ -33,7 +33,7 @@ def _score_leaderboard(people: Sequence[Tally]) -> Iterator[Html]:
 
 def _rating_leaderboard(people: Sequence[Tally]) -> Iterator[Html]:
     yield note(
-        "On the league's scale, from games against rated opponents. These games move no agent's rating. "
+        "On the league's scale, from one-on-one games against rated agents. These games move no agent's rating. "
         "People are ranked by the low end of their rating's exact 95% interval, once they have a win or a draw."
     )
     rows = []
@@ -45,7 +45,7 @@ def _rating_leaderboard(people: Sequence[Tally]) -> Iterator[Html]:
 
 def _by_opponent(opponents: Sequence[Tally]) -> Iterator[Html]:
     yield tag("h3", "By opponent")
-    yield note("In a blind game the person was not told which opponent it was.")
+    yield note("Games with other people are left out. In a blind game the person was not told which opponent it was.")
     rows = [[tally.name, _opponent_share(tally), *_counts(tally), f"{tally.blind_games:,}"] for tally in opponents]
     yield table(["Opponent", "Its share of the points", "Games", "People won", "Drawn", "People lost", "Blind"], rows)
 

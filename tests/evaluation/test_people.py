@@ -20,7 +20,13 @@ def played(person, outcomes, elo=0.0):
     ]
 
 
+def as_version_2(path):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript("ALTER TABLE games DROP COLUMN other_people; PRAGMA user_version = 2;")
+
+
 def as_version_1(path):
+    as_version_2(path)
     with closing(sqlite3.connect(path)) as db:
         db.executescript("ALTER TABLE games DROP COLUMN abandoned; PRAGMA user_version = 1;")
 
@@ -111,11 +117,33 @@ def test_an_abandoned_solo_game_has_no_score_in_either_version_but_a_lost_match_
     assert best_scores() == [2, 5]
 
 
+def test_games_with_other_people_count_as_played_but_move_no_rating_also_in_a_version_2_file(tmp_path):
+    store = PeopleDatabase(tmp_path)
+    store.record(played("p", [1, -1], 100))
+    before = store.people("g"), store.opponents("g")
+    as_version_2(store.path)
+    assert (store.people("g"), store.opponents("g")) == before
+
+    store.record([HumanGame(id="1", game="g", person="p", opponent="o", opponent_elo=900, outcome=1, other_people=1)])
+    ([alone], opponents), (now,) = before, store.people("g")
+    assert (now.games, now.wins, now.rating, now.elo_floor) == (3, 2, alone.rating, alone.elo_floor)
+    assert store.opponents("g") == opponents
+
+
+def test_a_cooperative_game_that_an_older_release_stored_with_rivals_is_ranked_by_score(tmp_path):
+    store = PeopleDatabase(tmp_path)
+    old = {"game": "g", "opponent": "o"}
+    store.record([HumanGame(id="1", person="left", outcome=ABANDONED, **old)])
+    store.record([HumanGame(id="2", person="old", score=-9, **old), HumanGame(id="3", game="g", person="new", score=-5)])
+    assert [(tally.name, tally.best_score) for tally in store.people("g")] == [("new", -5), ("old", -9), ("left", None)]
+    assert not store.opponents("g")
+
+
 def test_a_newer_or_damaged_file_is_named(tmp_path):
     store = PeopleDatabase(tmp_path)
     with closing(sqlite3.connect(store.path)) as db:
-        db.execute("PRAGMA user_version = 3")
-    with pytest.raises(RlctlError, match="format version 3"):
+        db.execute("PRAGMA user_version = 4")
+    with pytest.raises(RlctlError, match="format version 4"):
         store.record(played("p", [1]))
     store.path.write_text("not a database" * 100)
     with pytest.raises(RlctlError, match=r"cannot read .*people\.sqlite"):

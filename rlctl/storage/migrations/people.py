@@ -28,4 +28,9 @@ def _finished_ticks(game: str) -> int:
     return int(limit[1]) if limit else DODGE_TICKS
 
 
-MIGRATIONS: SqliteMigrations = {1: _mark_abandoned_games}
+def _count_other_people(db: sqlite3.Connection) -> None:
+    """Version 3 has shared tables. Before it, each game had one person."""
+    db.execute("ALTER TABLE games ADD COLUMN other_people INTEGER DEFAULT 0")
+
+
+MIGRATIONS: SqliteMigrations = {1: _mark_abandoned_games, 2: _count_other_people}

@@ -307,7 +307,7 @@ class OpponentResult(_message.Message):
     def __init__(self, name: _Optional[str] = ..., games: _Optional[int] = ..., points: _Optional[float] = ...) -> None: ...
 
 class HumanGame(_message.Message):
-    __slots__ = ("id", "game", "person", "opponent", "opponent_elo", "seat", "outcome", "score", "ticks", "blind", "time")
+    __slots__ = ("id", "game", "person", "opponent", "opponent_elo", "seat", "outcome", "score", "ticks", "blind", "time", "other_people")
     ID_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     PERSON_FIELD_NUMBER: _ClassVar[int]
@@ -319,6 +319,7 @@ class HumanGame(_message.Message):
     TICKS_FIELD_NUMBER: _ClassVar[int]
     BLIND_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    OTHER_PEOPLE_FIELD_NUMBER: _ClassVar[int]
     id: str
     game: str
     person: str
@@ -330,7 +331,8 @@ class HumanGame(_message.Message):
     ticks: int
     blind: bool
     time: float
-    def __init__(self, id: _Optional[str] = ..., game: _Optional[str] = ..., person: _Optional[str] = ..., opponent: _Optional[str] = ..., opponent_elo: _Optional[float] = ..., seat: _Optional[int] = ..., outcome: _Optional[int] = ..., score: _Optional[float] = ..., ticks: _Optional[int] = ..., blind: bool = ..., time: _Optional[float] = ...) -> None: ...
+    other_people: int
+    def __init__(self, id: _Optional[str] = ..., game: _Optional[str] = ..., person: _Optional[str] = ..., opponent: _Optional[str] = ..., opponent_elo: _Optional[float] = ..., seat: _Optional[int] = ..., outcome: _Optional[int] = ..., score: _Optional[float] = ..., ticks: _Optional[int] = ..., blind: bool = ..., time: _Optional[float] = ..., other_people: _Optional[int] = ...) -> None: ...
 
 class HumanGames(_message.Message):
     __slots__ = ("games",)
