@@ -4,7 +4,7 @@ BIN := .venv/bin
 GENERATOR := grpcio-tools==1.71.0 mypy-protobuf==3.6.0
 PROTOC := PATH=.venv-protos/bin:$$PATH python -m grpc_tools.protoc -Irlctl/wire/generated=protos
 
-.PHONY: demo test test-gpu test-lowest lint format protos bench bench-self-play bench-analog bench-gpu
+.PHONY: demo test test-gpu test-lowest lint format protos bench bench-self-play bench-analog bench-teams bench-gpu
 
 demo: .venv/.installed
 	$(BIN)/rlctl train snake --minutes 1
@@ -51,6 +51,9 @@ bench-self-play: .venv-peers/.installed
 bench-analog: .venv-peers/.installed
 	.venv-peers/bin/python -m benchmarks.analog $(PARTS)
 
+bench-teams: .venv-peers/.installed
+	.venv-peers/bin/python -m benchmarks.teams $(PARTS)
+
 bench-gpu: .venv/.installed
 	$(BIN)/python -m benchmarks.learner
 
@@ -86,6 +89,6 @@ protos: .venv-protos/.installed
 .venv-peers/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --constraint constraints.txt --editable . stable-baselines3==2.9.0 open-spiel==2.0.2 dm-tree==0.1.10 \
-		sbx-rl==0.28.0 box2d==2.3.10 "gymnasium[mujoco]"
+		sbx-rl==0.28.0 box2d==2.3.10 mpe2==1.2.0 "gymnasium[mujoco]"
 	.venv-peers/bin/pip install --no-deps slimevolleygym==0.1.0
 	touch $@

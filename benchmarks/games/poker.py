@@ -17,11 +17,11 @@ def observe(state: Any, seat: int) -> dict[str, Any]:
 
 
 class Poker(AECEnv):  # type: ignore[misc]
-    possible_agents = (0, 1)
     metadata = {"render_modes": ()}  # noqa: RUF012
 
     def __init__(self, name: str) -> None:
         self.game = pyspiel.load_game(name)
+        self.possible_agents = tuple(range(self.game.num_players()))
 
     def observation_space(self, agent: int) -> spaces.Dict:
         return spaces.Dict(
@@ -35,12 +35,12 @@ class Poker(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         self.rng = random.Random(seed)
         self.hand = self.game.new_initial_state()
-        self.agents = [0, 1]
-        self.rewards = {0: 0.0, 1: 0.0}
-        self._cumulative_rewards = {0: 0.0, 1: 0.0}
-        self.terminations = {0: False, 1: False}
-        self.truncations = {0: False, 1: False}
-        self.infos: dict[int, dict[str, Any]] = {0: {}, 1: {}}
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[int, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._deal()
 
     def observe(self, agent: int) -> dict[str, Any]:
@@ -53,13 +53,13 @@ class Poker(AECEnv):  # type: ignore[misc]
         self.hand.apply_action(action)
         if self.hand.is_terminal():
             self.rewards = dict(enumerate(self.hand.returns()))
-            self.terminations = {0: True, 1: True}
+            self.terminations = dict.fromkeys(self.agents, True)
             self._accumulate_rewards()
         else:
             self._deal()
 
     def _deal(self) -> None:
-        """Deal the cards that are due, and pass the turn. In both games each card left is equally likely."""
+        """Deal the cards that are due, and pass the turn. In these games each card left is equally likely."""
         while self.hand.is_chance_node():
             self.hand.apply_action(self.rng.choice(self.hand.legal_actions()))
         self.agent_selection = self.hand.current_player()
@@ -67,6 +67,10 @@ class Poker(AECEnv):  # type: ignore[misc]
 
 def kuhn() -> Poker:
     return Poker("kuhn_poker")
+
+
+def kuhn3() -> Poker:
+    return Poker("kuhn_poker(players=3)")
 
 
 def leduc() -> Poker:
