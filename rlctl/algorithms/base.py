@@ -135,6 +135,11 @@ class Algorithm(ABC):
         return not self.network_settings.module
 
     @property
+    def reads_state(self) -> bool:
+        """Whether its critic trains on `Game.whole_state`. A run then measures `GameSpec.state_size`."""
+        return False
+
+    @property
     def needs_mask(self) -> bool:
         """Whether the player must be given the action mask in order to move legally."""
         return self.spec.masked

@@ -18,7 +18,7 @@ from rlctl.core.outcome import seat_outcomes
 from rlctl.core.player import Choice, Player, View
 from rlctl.core.spec import GameSpec
 
-STANDARD_COLUMNS = ("observation", "mask", "action", "decided", "reward", "discount", "outcome")
+STANDARD_COLUMNS = ("observation", "mask", "action", "decided", "reward", "discount", "outcome", "state")
 
 
 def decision_columns(spec: GameSpec, **reads: Read) -> tuple[Column, ...]:
@@ -31,6 +31,7 @@ def decision_columns(spec: GameSpec, **reads: Read) -> tuple[Column, ...]:
         "reward": ("float32", ()),
         "discount": ("float32", ()),
         "outcome": ("float32", ()),  # In the closing row of a game with rivals: 1 for a win, and -1 for a loss.
+        "state": ("float32", (spec.state_size,)),  # `Game.whole_state`, which comes from the game, past the player.
     }
     return tuple(Column(name, *dtype_and_shape[name], read) for name, read in reads.items())
 
@@ -146,6 +147,8 @@ class Recorder:
     def _append(self, slots: Indices, values: dict[str, Array], closing: bool) -> None:
         rows = slice(self.rows, self.rows + len(slots))
         values["observation"] = self._stored(values["observation"])
+        if "state" in self._buffer:
+            values["state"] = self._states(slots)
         bookkeeping = {
             "stream": slots,
             "closing": closing,
@@ -160,6 +163,17 @@ class Recorder:
         self._discount[slots] = 1 if self._per_tick else self._gamma
         self._playing[slots] = not closing
 
+    def _states(self, slots: Indices) -> Array:
+        """A game that has terminated is not asked for its state, since nothing bootstraps from that."""
+        instances, by_slot = np.unique(slots // self.game.spec.seats, return_inverse=True)
+        states = np.zeros((len(instances), *self._buffer["state"].shape[1:]), np.float32)
+        if (asked := ~self.game.terminated[instances]).any():
+            given = self.game.whole_state(instances[asked])
+            if given.shape[1:] != states.shape[1:]:
+                raise RlctlError(f"the state() of {self.game.spec.name} changes its size, so no critic can read it")
+            states[asked] = given
+        return states[by_slot]
+
     @property
     def steps(self) -> int:
         """The rows so far that are decisions, and not closing rows."""
@@ -169,7 +183,7 @@ class Recorder:
         """The number of rows so far and their payload. The next unroll starts empty."""
         rows = self.rows
         self.rows = self.episodes = 0
-        for name in ("reward", "observation"):
+        for name in ("reward", "observation", "state"):
             if name in self._buffer and not np.isfinite(self._buffer[name][:rows]).all():
                 raise RlctlError(f"{self.game.spec.name} gave NaN or infinity in its {name}")
         return rows, self._layout.unroll(rows).pack(self._buffer)

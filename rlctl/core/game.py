@@ -97,6 +97,10 @@ class Game(ABC):
         """Go on from a `state`, which is now this game's to change."""
         vars(self).update(state)
 
+    def whole_state(self, instances: Indices) -> Array:
+        """All that is going on, hidden or not, [instances, values]. A critic may be shown it, and a player never is."""
+        raise RlctlError(f"{self.spec.name} offers no state() for a critic: leave network.critic_state off")
+
     def option_names(self) -> Sequence[Sequence[str]]:
         """For each head, a name for each option, which reports show. Empty if the game has none."""
         return ()

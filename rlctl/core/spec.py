@@ -100,6 +100,7 @@ class GameSpec(Settings):
     square_board: bool = False
     seat_at: int | None = None  # The index in a flat observation that holds the seat's number, if one does.
     masked: bool = False  # The game's action masks rule out moves, so `rlctl.load` asks for them.
+    state_size: int = 0  # The values of `Game.whole_state` that a critic trains on; 0 if it is not shown them.
     _source: GameSource | None = PrivateAttr(None)
 
     @model_validator(mode="after")
@@ -279,7 +280,7 @@ class GameSpec(Settings):
         """
         if self.signals[: len(other.signals)] != other.signals:
             return False
-        chosen_by_run = {"masked", "pending_slots", "signals", "seat_names", "teams", "roles"}
+        chosen_by_run = {"masked", "pending_slots", "signals", "state_size", "seat_names", "teams", "roles"}
         if self.observation_space:  # The run chose how to encode this space. The spaces are compared on their own.
             chosen_by_run |= {"observation_dtype", "observation_scaled", "observation_space"}
         same_rules = self.model_dump(exclude=chosen_by_run) == other.model_dump(exclude=chosen_by_run)

@@ -59,6 +59,12 @@ def pace_options(game_config: RawConfig, latency_ms: float, start_spec: GameSpec
     return {} if seconds is None else {"decision_seconds": seconds}
 
 
+def state_size(game_config: RawConfig) -> int:
+    """The number of values in the game's whole state. Refuses a game that offers none."""
+    with closing(games.make(game_config, 1)) as game:
+        return int(random_play.start(game, 0).whole_state(random_play.FIRST_INSTANCE).size)
+
+
 def _step_seconds(game_config: RawConfig) -> float:
     """0 for a game that fails. The failure is reported by the checks that follow, or by the actor that plays it."""
 

@@ -19,7 +19,7 @@ from rlctl.core.latency import pending_slots
 from rlctl.core.settings import BadSetting, UnusedSetting
 from rlctl.envs import user_code
 from rlctl.games.presets import preset_called, preset_names, read_preset
-from rlctl.runs.defaults import pace_options, probe_game
+from rlctl.runs.defaults import pace_options, probe_game, state_size
 from rlctl.runs.plan import Plan
 from rlctl.runs.players import configured_player
 from rlctl.runs.start import Start, check_continues_as
@@ -225,6 +225,8 @@ def _plan_of(config: Config, start: AgentFile | None) -> Plan:
     spec = spec.model_copy(update={"pending_slots": slots})
     network = without_foreign_keys(config.network, config.algo["name"])
     algorithm = algorithms.make(config.algo, network, spec, games.support(spec))
+    if algorithm.reads_state:
+        spec = spec.model_copy(update={"state_size": state_size(game_config)})
     filled_in = {
         "game": game_config,
         "algo": algorithm.settings.model_dump(),

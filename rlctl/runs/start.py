@@ -96,6 +96,8 @@ def check_continues_as(agent: AgentFile, plan: Plan) -> None:
         raise RlctlError(f"game.show_seat must stay {value} to start from {agent.source}")
     if plan.spec.role_by_seat.tolist() != agent.info.spec.role_by_seat.tolist():
         raise RlctlError(f"game.roles must stay as they were to start from {agent.source}")
+    if plan.spec.state_size and agent.info.spec.state_size not in (0, plan.spec.state_size):
+        raise RlctlError(f"the state() of {plan.spec.name} has another size than the critic of {agent.source} reads")
     if type(agent.algorithm) is not type(plan.algorithm):
         raise RlctlError(f"{agent.source} is a {agent.info.algo['name']} agent, not {plan.config.algo['name']}")
     if agent.info.network.module:

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 from rlctl.algorithms.actor_critic import ActorCriticAlgorithm
-from rlctl.algorithms.actor_critic.settings import RecurrentNetworkSettings
 from rlctl.algorithms.base import TABLE_KEYS
 from rlctl.algorithms.ppo.defaults import EVERY_GAME, ppo_defaults, suits_ppo
-from rlctl.algorithms.ppo.settings import PPOSettings
+from rlctl.algorithms.ppo.settings import PPONetworkSettings, PPOSettings
 from rlctl.algorithms.traits import GameTraits, Suitability
 from rlctl.config.layers import RawConfig
 from rlctl.config.schema import LearnerSettings
 from rlctl.core.columns import Layout
+from rlctl.core.decisions import decision_columns
 from rlctl.core.settings import BadSetting
 
 if TYPE_CHECKING:
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 class PPO(ActorCriticAlgorithm):
     settings_type = PPOSettings
-    network_settings_type = RecurrentNetworkSettings
+    network_settings_type = PPONetworkSettings
     settings: PPOSettings
+    network_settings: PPONetworkSettings
     defaults = EVERY_GAME
     takes_axes = True
 
@@ -44,9 +45,14 @@ class PPO(ActorCriticAlgorithm):
     def unused_settings(self) -> tuple[str, ...]:
         return TABLE_KEYS
 
+    @property
+    def reads_state(self) -> bool:
+        return self.network_settings.critic_state
+
     def layout(self) -> Layout:
         sequence = self.settings.sequence
-        return Layout(self.policy_columns(), window=sequence + 1, trained_rows=sequence, queue=True)
+        state = decision_columns(self.spec, state="all") if self.spec.state_size else ()
+        return Layout((*self.policy_columns(), *state), window=sequence + 1, trained_rows=sequence, queue=True)
 
     def network(self) -> "Network":
         from rlctl.algorithms.ppo.network import PolicyAndValue

@@ -7,7 +7,7 @@ from rlctl.algorithms.ppo.settings import PPOSettings
 from rlctl.algorithms.traits import GameTraits
 from rlctl.config.layers import RawConfig, merge
 from rlctl.core.axes import AxisMap
-from rlctl.envs.probes.extent import PROBED_STEPS, count_states, is_in_motion
+from rlctl.envs.probes.extent import FEW_STATES, PROBED_STEPS, count_states, is_in_motion, terminates
 from rlctl.envs.probes.memory import needs_memory
 from rlctl.system.process import cores
 
@@ -42,6 +42,16 @@ MOVES: RawConfig = {
 }
 # Where things move frame by frame, most of a policy's randomness is only a shaky hand.
 IN_MOTION: RawConfig = {"algo": {"temperature": 0.5}}
+# Several learners at once soon settle on a dull way to get along, unless they keep trying others.
+CROWD: RawConfig = {"algo": {"entropy": 0.1}}
+# A scene of a few dozen steps that is always cut short, as in the particle worlds. A step's effect shows at once,
+# and looking further ahead only adds the noise of the others' actions.
+SHORT_SCENE: RawConfig = {
+    "algo": {"value_weight": 3, "trace_decay": 0.6, "temperature": 0.5},
+    "learner": {"learning_rate": 4e-3, "slowing_updates": 2000, "batch_size": 512, "discount": 0.9},
+    "actor": {"games": 32, "unroll": 16},
+}
+COOPERATIVE: RawConfig = {"algo": {"temperature": 0.0}}  # With no rival to read it, an agent gains nothing by mixing.
 SOLO: RawConfig = {"algo": {"temperature": 0.0, "trace_decay": 0.9}, "learner": {"discount": 0.99}}
 # The critic shares the policy's layers. Under a steady flow of rewards, its gradients would drown those of the axes.
 SOLO_AXES: RawConfig = {"algo": {"value_weight": 0.5}}
@@ -66,6 +76,7 @@ MEMORY: RawConfig = {"network": {"memory": 64}}
 
 ANNEALING_UPDATES_PER_STATE = 8  # In a small game each state comes up often, and so settles soon.
 MIN_ANNEALING_UPDATES = 150
+ROWS_PER_TICK = 512  # Where many seats move at once, an actor plays only enough games for this many.
 COSTLY_ROW_SECONDS = 2e-4
 HORIZON_SECONDS = 5.0  # In a game with a clock, a reward this far ahead is discounted by a factor of e.
 # About what one row takes on a CPU: in an actor, beside the game's own step, and in each of the learner's epochs.
@@ -84,7 +95,9 @@ def ppo_defaults(traits: GameTraits) -> RawConfig:
         league_defaults(traits),
         encoder_defaults(traits),
         (SOLO_AXES if spec.seats == 1 else RIVAL_AXES) if spec.axes else {},
+        {"actor": _crowded_batch(spec.seats)} if traits.is_simultaneous and spec.seats > 2 else {},
         _kind_defaults(traits),
+        COOPERATIVE if spec.seats > 1 and not spec.has_rivals else {},
         COSTLY_STEPS if _row_seconds(traits) > COSTLY_ROW_SECONDS else {},
         IMAGES if spec.observation_size > LARGE_OBSERVATION else {},
         MEMORY if traits.probed(needs_memory, False) else {},
@@ -99,12 +112,20 @@ def _kind_defaults(traits: GameTraits) -> RawConfig:
         return SOLO
     if traits.takes_turns or not (spec.frames_per_tick > 1 or traits.probed(is_in_motion, True)):
         states = traits.probed(count_states, PROBED_STEPS)
+        is_crowd = traits.is_multiplayer and traits.is_simultaneous
+        if is_crowd and states > FEW_STATES and not traits.probed(terminates, True):
+            return merge({} if spec.axes else CROWD, SHORT_SCENE)
         annealing_updates = max(ANNEALING_UPDATES_PER_STATE * states, MIN_ANNEALING_UPDATES)
         return merge(MOVES, {"algo": {"annealing_updates": annealing_updates}})
     action = merge(STICKS, BOUNDED_STICKS if AxisMap(spec.axes).all_bounded else {}) if spec.axes else {}
     if spec.frames_per_tick == 1 or not spec.tick_seconds:
         return action
     return merge(action, IN_MOTION, {"learner": {"discount": round(math.exp(-spec.tick_seconds / HORIZON_SECONDS), 4)}})
+
+
+def _crowded_batch(seats: int) -> RawConfig:
+    """Fewer games, with unrolls of as many rows as two seats would give."""
+    return {"games": ROWS_PER_TICK // seats, "unroll": 4 * seats}
 
 
 def _row_seconds(traits: GameTraits) -> float:

@@ -1,11 +1,12 @@
 """PPO's network: the actor-critic with a state value alone."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from rlctl.algorithms.actor_critic.settings import RecurrentNetworkSettings
 from rlctl.core.spec import GameSpec
 from rlctl.networks.actor_critic import ActorCritic
+from rlctl.networks.state_critic import StateCritic
 
 
 class PolicyAndValue(ActorCritic):
@@ -13,6 +14,18 @@ class PolicyAndValue(ActorCritic):
 
     def __init__(self, spec: GameSpec, settings: RecurrentNetworkSettings, axis_std: float) -> None:
         super().__init__(spec, settings, settings.memory, action_values=False, axis_std=axis_std)
+        self.state_critic = StateCritic(spec.state_size, self.values.in_features, settings) if spec.state_size else None
+        if self.state_critic:
+            self.values = nn.Linear(self.state_critic.outputs, 1)
+            for parameter in self.values.parameters():
+                nn.init.zeros_(parameter)
+
+    def value(self, features: Tensor, state: Tensor | None) -> Tensor:
+        """From [time, batch, features], and the game's state if the critic reads it, to [time, batch]."""
+        features = features.float()  # A TD error is a small difference of values, which bfloat16 would round away.
+        if self.state_critic and state is not None:
+            features = self.state_critic.forward(state, features)
+        return self.values.forward(features).squeeze(2)
 
     def features(self, inputs: Tensor, memory: Tensor, restarts: Tensor) -> Tensor:
         """From [time, batch, inputs] to [time, batch, features].

@@ -1,8 +1,14 @@
-"""PPO's `algo.*` settings."""
+"""PPO's `algo.*` and `network.*` settings."""
 
 from pydantic import Field
 
-from rlctl.algorithms.actor_critic.settings import ActorCriticSettings
+from rlctl.algorithms.actor_critic.settings import ActorCriticSettings, RecurrentNetworkSettings
+
+
+class PPONetworkSettings(RecurrentNetworkSettings):
+    critic_state: bool = Field(
+        False, description="Centralized critic: show it the game's state(), which the policy never sees"
+    )
 
 
 class PPOSettings(ActorCriticSettings):

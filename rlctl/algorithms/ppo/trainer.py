@@ -73,6 +73,8 @@ class PPOTrainer(Trainer):
     def learn(self, batch: Batch) -> None:
         """The batch's columns are [rows, ...]."""
         self.online.normalizer.observe(batch["observation"])
+        if self.online.state_critic:
+            self.online.state_critic.observe(batch["state"])
         with torch.no_grad():
             chunks = self._annotate(batch)
         for epoch in range(self._ppo.epochs):
@@ -104,6 +106,8 @@ class PPOTrainer(Trainer):
             "hold_left": batch["hold_left"],
             "recent": batch["recent"].long(),
         }
+        if self.online.state_critic:
+            rows["state"] = batch["state"]
         log_behaviour = (batch["behaviour"].gather(1, action).clamp_(min=1e-12).log_() * rows["decided"]).sum(1)
         if self._axes:
             rows |= self._axis_rows(batch, decided[:, discrete:])
@@ -147,7 +151,8 @@ class PPOTrainer(Trainer):
             log_proximal = self._taken(log_policies, part)
             if self.online.axis_policy:
                 log_proximal += AxisObjective.log_probability(self.online.axis_policy.forward(features), part)
-            outputs.append({"value": self._value(features), "log_proximal": log_proximal, **self._pulls(inputs, part)})
+            value = self.online.value(features, part.get("state"))
+            outputs.append({"value": value, "log_proximal": log_proximal, **self._pulls(inputs, part)})
         return {name: torch.cat([part[name].transpose(0, 1) for part in outputs]).flatten(0, 1) for name in outputs[0]}
 
     def _pulls(self, inputs: Tensor, part: Batch) -> dict[str, Tensor]:
@@ -193,10 +198,6 @@ class PPOTrainer(Trainer):
             logits = network.policy.forward(features)
         return features, logits + part["mask_bias"]
 
-    def _value(self, features: Tensor) -> Tensor:
-        # A TD error is a small difference of values, which bfloat16 would round away.
-        return self.online.values.forward(features.float()).squeeze(2)
-
     def _taken(self, log_policies: list[Tensor], part: Batch) -> Tensor:
         """The log-probability of each row's options, [time, batch]."""
         return (_joined(log_policies, part["mask_bias"]).gather(2, part["action"]) * part["decided"]).sum(2)
@@ -217,7 +218,8 @@ class PPOTrainer(Trainer):
             regularizers, axis_entropy = self._axes.regularizers(gaussian, part, self.scheduled)
             objective = objective + (slope * log_density).sum() + regularizers
             entropy += axis_entropy
-        critic_loss = ((self._value(features) - part["target"]).square() * part["trained"]).sum() / 2
+        value = self.online.value(features, part.get("state"))
+        critic_loss = ((value - part["target"]).square() * part["trained"]).sum() / 2
         count = part["trained"].sum().clamp_(min=1)
         self.optimize((self._ppo.value_weight * critic_loss - objective) / count)
         self.metrics |= {"loss": critic_loss.detach() / count, "entropy": entropy / count}

@@ -51,6 +51,14 @@ class PettingZooGame(Adapter):
         fits = [len(part) for part in by_head] == [head.size for head in self.spec.discrete_heads]
         return [list(map(str, part)) for part in by_head] if fits else ()
 
+    def whole_state(self, instances: Indices) -> Array:
+        try:
+            return np.array([np.ravel(self.envs[i].state()) for i in instances.tolist()], np.float32)
+        except NotImplementedError:
+            return super().whole_state(instances)
+        except (TypeError, ValueError) as error:
+            raise Fault("misfit", f"the state() of {self.spec.name} should be an array of one size: {error}") from None
+
     def _reset(self, instances: Indices, seeds: Seeds) -> None:
         self.terminated[instances] = self.truncated[instances] = self.eliminated[instances] = False
         self.score[instances] = self.stats[instances] = self.observation[instances] = 0
