@@ -18,7 +18,7 @@ class Alerts:
         self._state = state
         self._scored_before = bool(state.best_agents.best_score)
         self._warned_of_rewards = False
-        if state.pool and _has_lost_games(state):
+        if state.plan.spec.has_rivals and _has_lost_games(state):
             self._warn_of_lost_ledger()
 
     @property
@@ -43,7 +43,7 @@ class Alerts:
     def _check_ledger(self) -> None:
         state = self._state
         ledger = state.run.ledger
-        in_use = state.pool and state.best_agents.last_score is not None
+        in_use = state.plan.spec.has_rivals and state.best_agents.last_score is not None
         if in_use and not self.ledger_lost and not (ledger.exists() and ledger.stat().st_size):
             self._warn_of_lost_ledger()
 

@@ -107,7 +107,7 @@ class Chase(Simultaneous):
 
 
 class Sacrifice(Simultaneous):
-    """A team's seat 0 may give itself up on the first step, at a cost. Only its teammate is paid for that, at the end."""
+    """A team's seat 0 may give itself up on the first step, at a cost. Only its teammate is paid, at the end."""
 
     length = 4
 

@@ -45,7 +45,7 @@ IN_MOTION: RawConfig = {"algo": {"temperature": 0.5}}
 # Several learners at once soon settle on a dull way to get along, unless they keep trying others.
 CROWD: RawConfig = {"algo": {"entropy": 0.1}}
 # A scene of a few dozen steps that is always cut short, as in the particle worlds. A step's effect shows at once,
-# and looking further ahead only adds the noise of the others' actions.
+# and looking further ahead only adds the noise of the others' actions. An LSTM costs more than it tells.
 SHORT_SCENE: RawConfig = {
     "algo": {"value_weight": 3, "trace_decay": 0.6, "temperature": 0.5},
     "learner": {"learning_rate": 4e-3, "slowing_updates": 2000, "batch_size": 512, "discount": 0.9},
@@ -100,7 +100,7 @@ def ppo_defaults(traits: GameTraits) -> RawConfig:
         COOPERATIVE if spec.seats > 1 and not spec.has_rivals else {},
         COSTLY_STEPS if _row_seconds(traits) > COSTLY_ROW_SECONDS else {},
         IMAGES if spec.observation_size > LARGE_OBSERVATION else {},
-        MEMORY if traits.probed(needs_memory, False) else {},
+        MEMORY if not _is_short_scene(traits) and traits.probed(needs_memory, False) else {},
     )
     epochs = defaults.get("algo", {}).get("epochs", PPOSettings.model_fields["epochs"].default)
     return merge(defaults, {"actors": _actors(traits, epochs)})
@@ -110,17 +110,26 @@ def _kind_defaults(traits: GameTraits) -> RawConfig:
     spec = traits.spec
     if spec.seats == 1:
         return SOLO
-    if traits.takes_turns or not (spec.frames_per_tick > 1 or traits.probed(is_in_motion, True)):
+    if _is_short_scene(traits):
+        return merge({} if spec.axes else CROWD, SHORT_SCENE)
+    if not _is_long_action(traits):
         states = traits.probed(count_states, PROBED_STEPS)
-        is_crowd = traits.is_multiplayer and traits.is_simultaneous
-        if is_crowd and states > FEW_STATES and not traits.probed(terminates, True):
-            return merge({} if spec.axes else CROWD, SHORT_SCENE)
         annealing_updates = max(ANNEALING_UPDATES_PER_STATE * states, MIN_ANNEALING_UPDATES)
         return merge(MOVES, {"algo": {"annealing_updates": annealing_updates}})
     action = merge(STICKS, BOUNDED_STICKS if AxisMap(spec.axes).all_bounded else {}) if spec.axes else {}
     if spec.frames_per_tick == 1 or not spec.tick_seconds:
         return action
     return merge(action, IN_MOTION, {"learner": {"discount": round(math.exp(-spec.tick_seconds / HORIZON_SECONDS), 4)}})
+
+
+def _is_long_action(traits: GameTraits) -> bool:
+    return not traits.takes_turns and (traits.spec.frames_per_tick > 1 or traits.probed(is_in_motion, True))
+
+
+def _is_short_scene(traits: GameTraits) -> bool:
+    if not (traits.is_multiplayer and traits.is_simultaneous) or _is_long_action(traits):
+        return False
+    return traits.probed(count_states, PROBED_STEPS) > FEW_STATES and not traits.probed(terminates, True)
 
 
 def _crowded_batch(seats: int) -> RawConfig:
