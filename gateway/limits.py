@@ -18,10 +18,13 @@ TABLES_PER_ADDRESS = 8
 STREAMS_PER_ADDRESS = 32
 
 SPECTATORS = 128
-SPARE_STREAMS = 256  # Allowed beyond the tables and spectators, for streams that have yet to send their first command.
+GUESTS = 256  # The people at shared tables, beyond one for each table.
+SPARE_STREAMS = 256  # Allowed beyond people and spectators, for streams that have yet to send their first command.
 
 FIRST_COMMAND_SECONDS = 10
 IDLE_SECONDS = 3600
+READY_SECONDS = 20  # How long people who are ready wait for the others, before the clock starts anyway.
+STAND_IN_SECONDS = 10  # With no clock, how long the others wait before the agent moves for a disconnected person.
 PING_SECONDS = 10  # A client that stops answering pings counts as disconnected.
 LAST_FRAME_SECONDS = 5  # How long a client has to read the last frame of a stream that is ending.
 

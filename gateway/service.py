@@ -28,7 +28,7 @@ from .transport.grpc_server import grpc_server
 from .transport.stream import StreamHandler
 
 LOOP_SECONDS = 0.25
-EXPIRY_SECONDS = 1  # Between checks for abandoned tables and idle addresses.
+EXPIRY_SECONDS = 1  # Between checks for absent people and idle addresses.
 HEARTBEAT_SECONDS = 1.0
 GIL_SWITCH_SECONDS = 0.0005  # The longest that a tick waits for the interpreter while a thread loads or draws.
 GC_THRESHOLDS = (4000, 5, 20)
@@ -58,7 +58,7 @@ class GatewayService:
         self._endpoint = endpoint
         self._catalog = catalog
         self._previews = previews
-        self._lobby = Lobby(catalog, config)
+        self._lobby = Lobby(catalog, config, endpoint.link(web_port=0, grpc_port=0))
         self._authenticator = Authenticator(endpoint.invite, endpoint.local)
         self._streams = StreamHandler(self._lobby, self._authenticator, config.max_tables)
 
@@ -69,11 +69,15 @@ class GatewayService:
             stack.push_async_callback(self._lobby.close)
             grpc_port = await self._start_grpc_server(stack)
             addresses = {"grpc": join(self._endpoint.host, grpc_port)}
+            web_port = 0
             if not self._config.private:
-                addresses |= await self._start_http_servers(stack)
+                web_port, metrics_address = await self._start_http_servers(stack)
+                addresses |= {"web": join(self._endpoint.host, web_port), "metrics": metrics_address}
+            link = self._endpoint.link(web_port, grpc_port)
+            self._lobby.resources.link = link
             gc.freeze()  # A full collection stops every game, so it must be short and rare.
             gc.set_threshold(*GC_THRESHOLDS)
-            announce(addresses | {"link": self._endpoint.link(self._lobby.web_port, grpc_port).url})
+            announce(addresses | {"link": link.url})
             stack.callback(asyncio.create_task(self._follow_run(addresses)).cancel)
 
             expiry = Chore(EXPIRY_SECONDS, self._expire)
@@ -98,8 +102,8 @@ class GatewayService:
         stack.push_async_callback(server.stop, 1)
         return port
 
-    async def _start_http_servers(self, stack: AsyncExitStack) -> dict[str, str]:
-        """Serve the web page and the metrics, and return their addresses."""
+    async def _start_http_servers(self, stack: AsyncExitStack) -> tuple[int, str]:
+        """Serve the web page and the metrics. Returns the page's port and the metrics' address."""
         # A private gateway serves neither, so it starts sooner without these imports.
         from aiohttp.web import SockSite
 
@@ -108,15 +112,11 @@ class GatewayService:
         from .transport.web_server import web_runner
 
         listener = _listen(self._config.host, self._config.port, WEB_PORT)
-        self._lobby.web_port = listener.getsockname()[1]
         runner = web_runner(self._lobby, self._authenticator, self._streams, self._previews)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await SockSite(runner, listener, ssl_context=self._endpoint.web_tls).start()
-        return {
-            "web": join(self._endpoint.host, self._lobby.web_port),
-            "metrics": serve_metrics(self._metrics, self._config.metrics),
-        }
+        return listener.getsockname()[1], serve_metrics(self._metrics, self._config.metrics)
 
     def _metrics(self) -> dict[str, float]:
         return self._lobby.metrics() | self._streams.metrics()
@@ -129,14 +129,14 @@ class GatewayService:
 
     def _expire(self) -> None:
         self._authenticator.forget_idle_addresses()
-        self._lobby.close_abandoned_tables()
+        self._lobby.check_timers()
 
     def _close_tables(self) -> None:
         for table in list(self._lobby.tables):
             # A private gateway stops because its window has closed, which counts as leaving.
-            has_left = self._config.private or not table.person_connection
+            have_left = [person for person in table.people if self._config.private or not person.connection]
             error = StatusError(grpc.StatusCode.ABORTED, "the gateway is stopping")
-            self._lobby.close_table(table, error, forfeit=has_left)
+            self._lobby.close_table(table, error, losers=have_left)
 
 
 def _listen(host: str, port: int | None, default_port: int) -> socket.socket:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rlctl.core.actions import Actions
 from rlctl.core.scene import Control, Point, Slider
+from rlctl.core.seat_controls import own_heads
 from rlctl.core.sliders import Travel
 from rlctl.core.spec import GameSpec
 
@@ -25,10 +26,10 @@ class AxisInput:
 
     def __init__(self, spec: GameSpec) -> None:
         self.travels = {number: Travel.of(head.axis) for number, head in enumerate(spec.heads) if head.axis}
+        self._spec = spec
         # Either the pointer plays as a key does, or it sets values that stay until the person takes the step.
         self._pointer_plays = bool(spec.tick_seconds) or spec.seats == len(spec.heads) == 1
         self._heads = spec.heads
-        self._stick_heads = sorted(self.travels, key=lambda head: bool(RIGHT_STICK_WORDS.match(spec.heads[head].name)))
         self._actions = Actions(spec)
         self._dtypes = {
             head: part.dtype for part in self._actions.parts for head in range(part.heads.start, part.heads.stop)
@@ -36,7 +37,13 @@ class AxisInput:
         self._set: dict[int, float] = {}
         self._clicked: dict[int, float] = {}  # These count for one action.
         self._dragged: dict[int, float] = {}
-        self._deflections: dict[int, float] = {}  # Of the sticks' axes that are off centre.
+        self._sticks: tuple[float, ...] = ()
+        self.start_game(seat=0)
+
+    @property
+    def _deflections(self) -> dict[int, float]:
+        """Of the sticks' axes that are off centre."""
+        return {head: by for head, by in zip(self._stick_heads, self._sticks, strict=False) if by}
 
     @property
     def is_held(self) -> bool:
@@ -64,17 +71,20 @@ class AxisInput:
             self._dragged = values
         else:
             self._set |= values
-        self._deflections = {head: by for head, by in zip(self._stick_heads, sticks, strict=False) if by}
+        self._sticks = tuple(sticks)
 
     def forget_clicks(self) -> None:
         self._clicked.clear()
 
-    def forget_set_values(self) -> None:
+    def start_game(self, seat: int) -> None:
+        """Forget the values that were set, and give the sticks to the seat's own axes."""
         self._set.clear()
+        axes = [head for head in own_heads(self._spec, seat) if head in self.travels]
+        self._stick_heads = sorted(axes, key=lambda head: bool(RIGHT_STICK_WORDS.match(self._heads[head].name)))
 
     def release(self) -> None:
         self._dragged.clear()
-        self._deflections.clear()
+        self._sticks = ()
 
     def values(self, active: Iterable[Control]) -> dict[int, float]:
         """Every axis's value, given the controls whose keys are down."""

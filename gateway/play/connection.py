@@ -10,9 +10,8 @@ from ..limits import LAST_FRAME_SECONDS, StatusError
 class Connection:
     """No frames queue up for a client: whenever it can take one, it is sent the newest."""
 
-    def __init__(self, is_spectator: bool, deadline: asyncio.Timeout) -> None:
+    def __init__(self, deadline: asyncio.Timeout) -> None:
         """`deadline` encloses the stream's task, which ends when it expires."""
-        self.is_spectator = is_spectator
         self.needs_frame = asyncio.Event()
         self.encoder = SceneEncoder()
         self.refusal = ""  # Why a command was ignored, for the next frame.

@@ -39,6 +39,7 @@ from .opponents import (
 )
 
 PROBED_STARTS = 16
+GROUPING_OPTIONS = ("teams", "roles")  # They change no rule, so they give a game no leaderboard of its own.
 
 
 class HostedGame:
@@ -68,7 +69,8 @@ class HostedGame:
         """What tells this game from others of its name, such as options that are not the defaults."""
         module = games.built_in(self.name)
         defaults = module.Options().model_dump(mode="json") if module else {}
-        options = sorted(options_of(without_pace(self.game_config, self.spec)).items())
+        given = options_of(without_pace(self.game_config, self.spec))
+        options = sorted((key, value) for key, value in given.items() if key not in GROUPING_OPTIONS)
         variant = [f"{key}={_without_folders(value)}" for key, value in options if defaults.get(key) != value]
         if self.name != self.spec.name and not self._run_plan:  # Files in different folders may have the same name.
             variant.append(f"{zlib.crc32(os.fsencode(self.spec.name)):08x}")

@@ -111,10 +111,10 @@ class HumanInput:
         if self._axes:
             self._axes.forget_clicks()
 
-    def start_game(self) -> None:
+    def start_game(self, seat: int = 0) -> None:
         self.clear_queued()
         if self._axes:
-            self._axes.forget_set_values()
+            self._axes.start_game(seat)
 
     def release_all(self) -> None:
         """Let go of everything, as for a person who has disconnected."""

@@ -20,7 +20,7 @@ import numpy as np
 from rlctl import games
 from rlctl.agents.entrant import Entrant
 from rlctl.agents.file import AgentFile
-from rlctl.core.arrays import Indices, draw_seeds
+from rlctl.core.arrays import Array, draw_seeds
 from rlctl.core.errors import RlctlError
 from rlctl.core.player import Player, SearchBudget, View
 from rlctl.core.spec import GameSpec
@@ -37,11 +37,11 @@ class Servicer(OpponentWorkerServicer):
         # Making a player imports modules, and two threads that import the same ones can see them half initialized.
         self._import_lock = threading.Lock()
 
-    def Play(self, requests: Iterator[pb.PlayRequest], context: grpc.ServicerContext) -> Iterator[pb.Action]:
+    def Play(self, requests: Iterator[pb.PlayRequest], context: grpc.ServicerContext) -> Iterator[pb.Actions]:
         try:
             first = next(requests, None)
             if first:
-                yield from self._play(first.setup, (request.view for request in requests))
+                yield from self._play(first.setup, (request.views for request in requests))
         except RlctlError as error:
             context.abort(grpc.StatusCode.ABORTED, str(error))
         except Exception as error:
@@ -49,23 +49,26 @@ class Servicer(OpponentWorkerServicer):
                 traceback.print_exc()
             context.abort(grpc.StatusCode.ABORTED, repr(error))
 
-    def _play(self, setup: pb.Setup, views: Iterator[pb.View]) -> Iterator[pb.Action]:
+    def _play(self, setup: pb.Setup, messages: Iterator[pb.Views]) -> Iterator[pb.Actions]:
         spec = GameSpec.model_validate_json(setup.spec_json)
         if game_config := json.loads(setup.game_config_json):
             spec = spec.with_source(games.source(game_config))
-        slots = np.array([setup.seat])
-        discrete_heads = len(spec.discrete_heads)
         with self._import_lock:
             player = _make_player(setup, spec)
+        rng = np.random.default_rng()
+        known_seats: set[int] = set()
         with closing(player):
-            player.reset(slots, draw_seeds(np.random.default_rng(), 1))
-            for message in views:
-                view = _decode_view(message, spec, slots)
-                if view.acting.any():
-                    action = player.act(view).action[0].tolist()
-                    yield pb.Action(options=map(int, action[:discrete_heads]), values=action[discrete_heads:])
-                elif player.acts_every_tick:
-                    player.act(view)
+            for message in messages:
+                if new_seats := sorted(set(message.seats) - known_seats):
+                    player.reset(np.array(new_seats), draw_seeds(rng, len(new_seats)))
+                    known_seats.update(new_seats)
+                view = _decode_view(message, spec)
+                if not player.acts_every_tick:
+                    view = view.only(np.asarray(view.acting.any(axis=1)))
+                if len(view.slots):
+                    choice = player.act(view)
+                    if view.acting.any():
+                        yield _encode_actions(view, choice.action, spec)
 
 
 def _make_player(setup: pb.Setup, spec: GameSpec) -> Player:
@@ -76,12 +79,23 @@ def _make_player(setup: pb.Setup, spec: GameSpec) -> Player:
     return make(spec, spec.seats)
 
 
-def _decode_view(message: pb.View, spec: GameSpec, slots: Indices) -> View:
-    """A view with one row. The arrays are copied, since `frombuffer` gives read-only ones."""
-    observation = np.frombuffer(message.observation, spec.observation_dtype).reshape(1, *spec.observation_shape)
-    mask = np.frombuffer(message.mask, np.bool_)[None]
-    acting = np.frombuffer(message.acting, np.bool_)[None]
-    return View(slots, observation.copy(), mask.copy(), acting.copy())
+def _decode_view(message: pb.Views, spec: GameSpec) -> View:
+    """A view with a row for each seat. The arrays are copied, since `frombuffer` gives read-only ones."""
+    rows = len(message.seats)
+    observation = np.frombuffer(message.observation, spec.observation_dtype).reshape(rows, *spec.observation_shape)
+    mask = np.frombuffer(message.mask, np.bool_).reshape(rows, spec.choices)
+    acting = np.frombuffer(message.acting, np.bool_).reshape(rows, len(spec.heads))
+    return View(np.array(message.seats), observation.copy(), mask.copy(), acting.copy())
+
+
+def _encode_actions(view: View, actions: Array, spec: GameSpec) -> pb.Actions:
+    discrete_heads = len(spec.discrete_heads)
+    is_acting = view.acting.any(axis=1)
+    by_seat = {
+        seat: pb.Action(options=map(int, action[:discrete_heads]), values=action[discrete_heads:])
+        for seat, action in zip(view.slots[is_acting].tolist(), actions[is_acting].tolist(), strict=True)
+    }
+    return pb.Actions(by_seat=by_seat)
 
 
 def _lower_priority() -> None:

@@ -1,6 +1,6 @@
 """Games with a clock. They run in rooms: a room is a batch of games against one opponent, sharing each forward pass.
 
-A room's tick is one frame of the game: the person acts on each, however seldom the opponent decides.
+A room's tick is one frame of the game: people act on each, however seldom the opponent decides.
 
 Rooms tick at evenly spaced offsets within the tick period. If they all ticked at once, the last game's frame would wait
 for all the others.
@@ -9,16 +9,17 @@ for all the others.
 import asyncio
 import math
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from rlctl.core.arena import Arena
+from rlctl.core.arrays import draw_seeds
 from rlctl.wire.generated import gateway_pb2 as pb
 
 from .hosted_game import HostedGame
-from .human_input import HumanInput
-from .live_game import LiveGame, Notify, ProxyPlayer, read_tick_state, seating
+from .live_game import Inputs, LiveGame, Notify, ProxyPlayer, read_tick_state
 from .opponents import LoadedOpponent
 
 GAMES_PER_ROOM = 25
@@ -27,9 +28,13 @@ COUNTDOWN_FROM = 3
 SECONDS_PER_COUNT = 0.7
 LATE_SECONDS = 0.02  # A tick that ends this long after it was due counts as late in the metrics.
 
+# Indices into a room's players.
+PEOPLE = 0
+AGENT = 1
+
 
 class RoomArena(Arena):
-    """A room's arena. In each instance, a person plays the room's opponent, or plays alone."""
+    """A room's arena. In each instance, people have some of the seats, and the room's agent has the others."""
 
     def __init__(self, hosted_game: HostedGame, opponent: LoadedOpponent | None) -> None:
         game = hosted_game.make(GAMES_PER_ROOM)
@@ -38,13 +43,22 @@ class RoomArena(Arena):
         opponents = [opponent.player_maker(game.spec)(game.spec, slots)] if opponent else []
         super().__init__(game, [self.people, *opponents], np.random.default_rng(), by_frame=True)
         # Kernels are loaded, or compiled, by their first call. That must not happen on the clock.
-        self.start_instance(0, person_seat=0)
+        self.start_instance(0, peoples_seats=[0])
         self.tick()
         read_tick_state(self, instance=0, seat=0)
         self.pause(0)
 
-    def start_instance(self, instance: int, person_seat: int) -> None:
-        self.start(np.array([instance]), np.array([seating(self.game.spec.seats, person_seat)]))
+    def start_instance(self, instance: int, peoples_seats: Collection[int]) -> None:
+        seating = [PEOPLE if seat in peoples_seats else AGENT for seat in range(self.game.spec.seats)]
+        self.start(np.array([instance]), np.array([seating]))
+
+    def reseat(self, instance: int, seat: int, player: int) -> None:
+        """Give a seat to another player in mid-game. That player starts with no memory of the game so far."""
+        seating = self._seating[instance] if self.running[instance] else self._paused.get(instance)
+        if seating is not None:
+            seating[seat] = player
+            self.game.delay[instance, seat] = self.players[player].delay
+            self.players[player].reset(np.array([instance * self.game.spec.seats + seat]), draw_seeds(self._rng, 1))
 
     def close(self) -> None:
         super().close()
@@ -54,50 +68,68 @@ class RoomArena(Arena):
 class RealTimeGame(LiveGame):
     """One instance of a room's arena. It stays paused in the READY and COUNTDOWN phases."""
 
-    phase = pb.Table.READY
-
-    def __init__(self, room: "Room", human_input: HumanInput, seat: int, notify: Notify) -> None:
-        super().__init__(human_input, seat, notify)
+    def __init__(self, room: "Room", inputs: Inputs, notify: Notify) -> None:
+        super().__init__(room.arena.game.spec, inputs, notify)
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._room = room
         self._arena = room.arena
         self._instance = room.add(self)
-        self._slot = self._instance * self._arena.game.spec.seats + seat
+        self._first_slot = self._instance * self.spec.seats
         self._countdown_ticks = 0
-        self._ticks_per_count = self._arena.game.spec.frames_in(SECONDS_PER_COUNT)
+        self._ticks_per_count = self.spec.frames_in(SECONDS_PER_COUNT)
         try:
-            self._arena.start_instance(self._instance, seat)
-            self.tick_state = read_tick_state(self._arena, self._instance, seat)
+            self._arena.start_instance(self._instance, inputs)
+            self.tick_states = {seat: read_tick_state(self._arena, self._instance, seat) for seat in inputs}
         except BaseException:
             self.close()
             raise
-        self._arena.pause(self._instance)
+        self.pause()
 
     async def play(self) -> None:
         await self.ended
 
-    def proceed(self) -> None:
+    def set_inputs(self, inputs: Inputs) -> None:
+        for seat in inputs.keys() ^ self.inputs.keys():
+            self._arena.reseat(self._instance, seat, PEOPLE if seat in inputs else AGENT)
+        ready_seats = self.inputs.keys() - self.awaited_seats
+        self.inputs = inputs
         if self.phase == pb.Table.READY:
+            self._wait_until_ready(inputs.keys() - ready_seats)
+
+    def wants_action(self, seat: int) -> bool:
+        return self.phase == pb.Table.PLAYING and self.tick_states[seat].acting
+
+    def proceed(self, seat: int) -> None:
+        if seat in self.awaited_seats:
+            self._wait_until_ready(self.awaited_seats - {seat})
+            self.notify(table_changed=True)
+
+    def _wait_until_ready(self, seats: Collection[int]) -> None:
+        self._await_seats(seats)
+        if not seats:
             # A solo game has no countdown, so the key that starts it is also its first move.
-            self.countdown = COUNTDOWN_FROM if self._arena.game.spec.seats > 1 else 0
+            self.countdown = COUNTDOWN_FROM if self.spec.seats > 1 else 0
             self._countdown_ticks = self.countdown * self._ticks_per_count
             self.phase = pb.Table.COUNTDOWN
-            self.notify(table_changed=True)
 
     def pause(self) -> None:
         self._arena.pause(self._instance)
         self.phase = pb.Table.READY
+        self._await_seats(self.inputs)
 
     def before_tick(self) -> None:
         if self.phase == pb.Table.COUNTDOWN:
             self._count_down()
         if self.phase == pb.Table.PLAYING:
-            action = self.human_input.next_action(self.tick_state.scene.controls, self.tick_state.mask)
-            self._arena.people.actions[self._slot] = action or self.human_input.idle_action
+            for seat, human_input in self.inputs.items():
+                state = self.tick_states[seat]
+                action = human_input.next_action(state.scene.controls, state.mask)
+                self._arena.people.actions[self._first_slot + seat] = action or human_input.idle_action
 
     def _count_down(self) -> None:
         if self._countdown_ticks:
-            self.human_input.clear_queued()
+            for human_input in self.inputs.values():
+                human_input.clear_queued()
             self._countdown_ticks -= 1
             countdown = self._countdown_ticks // self._ticks_per_count + 1
             if countdown != self.countdown:
@@ -110,9 +142,13 @@ class RealTimeGame(LiveGame):
             self.notify(table_changed=True)
 
     def after_tick(self, due: float) -> None:
-        self.tick_state = read_tick_state(self._arena, self._instance, self.seat, due)
+        status_changed = False
+        for seat in self.shown_seats:
+            state = read_tick_state(self._arena, self._instance, seat, due)
+            status_changed |= state.eliminated != self.tick_states[seat].eliminated
+            self.tick_states[seat] = state
         if self._arena.running[self._instance]:
-            self.notify(table_changed=False)
+            self.notify(table_changed=status_changed)
         else:
             self.ended.set_result(None)
 

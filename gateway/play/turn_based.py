@@ -1,4 +1,4 @@
-"""Games with no clock, in which each tick waits for the person and for the opponent."""
+"""Games with no clock, in which each tick waits for every seat that has a choice."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -7,11 +7,12 @@ from contextlib import ExitStack, closing, suppress
 import numpy as np
 
 from rlctl.core.arena import Arena
+from rlctl.core.spec import GameSpec
 
 from ..ui.state import TickState
 from .hosted_game import HostedGame
 from .human_input import HumanInput
-from .live_game import LiveGame, Notify, ProxyPlayer, read_tick_state, seating
+from .live_game import Inputs, LiveGame, Notify, ProxyPlayer, read_tick_state
 from .opponents import LoadedOpponent
 from .worker_pool import RemoteOpponent, WorkerPool
 
@@ -23,70 +24,111 @@ MIN_KEY_REPEAT_SECONDS = 0.04
 class TurnBasedGame(LiveGame):
     """The game is made, stepped, drawn and closed on `thread`, since a game in Python may be slow at any of those."""
 
-    def __init__(self, thread: ThreadPoolExecutor, human_input: HumanInput, seat: int, notify: Notify) -> None:
-        super().__init__(human_input, seat, notify)
+    def __init__(self, thread: ThreadPoolExecutor, spec: GameSpec, inputs: Inputs, notify: Notify) -> None:
+        super().__init__(spec, inputs, notify)
         self._thread = thread
         self._cleanup = ExitStack()
         self._opponent: RemoteOpponent | None = None
-        self._opponent_seat = 1 - seat
-        self._key_repeat_seconds = KEY_REPEAT_DELAY_SECONDS
+        self._actions: dict[int, list[float]] = {}  # By seat, for this tick.
+        self._seats_on_turn: frozenset[int] = frozenset()  # The people who are shown that it is their turn.
+        self._key_repeat_seconds = dict.fromkeys(inputs, KEY_REPEAT_DELAY_SECONDS)
 
     async def start(self, hosted_game: HostedGame, opponent: LoadedOpponent | None, workers: WorkerPool) -> None:
         if opponent:
-            self._opponent = RemoteOpponent(workers, opponent, hosted_game.spec, self._opponent_seat)
-        self.tick_state = await asyncio.wrap_future(self._thread.submit(self._make_arena, hosted_game))
+            self._opponent = RemoteOpponent(workers, opponent, hosted_game.spec)
+        self._begin_tick(await asyncio.wrap_future(self._thread.submit(self._make_arena, hosted_game)))
 
-    def _make_arena(self, hosted_game: HostedGame) -> TickState:
+    def _make_arena(self, hosted_game: HostedGame) -> dict[int, TickState]:
         game = self._cleanup.enter_context(closing(hosted_game.make(1)))
-        seats = hosted_game.spec.seats
+        seats = self.spec.seats
         self.begun = seats > 1 and hosted_game.starts_at_random  # Otherwise, leaving would be a way out of a bad deal.
         self._proxy = ProxyPlayer(game.spec, seats)
-        self._arena = Arena(game, [self._proxy] * seats, np.random.default_rng())
-        self._arena.start(np.zeros(1, np.int64), np.array([seating(seats, self.seat)]))
-        return read_tick_state(self._arena, 0, self.seat)
+        self._arena = Arena(game, [self._proxy], np.random.default_rng())
+        self._arena.start(np.zeros(1, np.int64))
+        return self._read_tick_states()
 
-    def _tick(self) -> TickState:
+    def _read_tick_states(self) -> dict[int, TickState]:
+        return {seat: read_tick_state(self._arena, 0, seat) for seat in self.shown_seats}
+
+    def _tick(self) -> dict[int, TickState]:
+        for seat, action in self._actions.items():
+            self._proxy.actions[seat] = action
         self._arena.tick()
-        return read_tick_state(self._arena, 0, self.seat)
+        return self._read_tick_states()
+
+    def _begin_tick(self, tick_states: dict[int, TickState]) -> None:
+        self.tick_states = tick_states
+        self._actions = {}
+        self._await_seats([seat for seat in self.inputs if tick_states[seat].acting])
+        self._seats_on_turn = self.awaited_seats
+        for seat in self.inputs.keys() - self.awaited_seats:
+            self.inputs[seat].clear_queued()
 
     async def play(self) -> None:
         while self._arena.running[0]:
             await self._collect_actions()
             self.begun = True
-            self.tick_state = await asyncio.wrap_future(self._thread.submit(self._tick))
-            if not self.tick_state.acting:
-                self.human_input.clear_queued()
+            self._begin_tick(await asyncio.wrap_future(self._thread.submit(self._tick)))
             if self._arena.running[0]:
                 self.notify(table_changed=True)
 
-    async def _collect_actions(self) -> None:
-        """The opponent gets its view first, so that in a simultaneous move it thinks while the person does."""
-        opponent_acts = self._opponent and self._opponent.send_view(self._arena.game)
-        if self.tick_state.acting:
-            self._proxy.actions[self.seat] = await self._wait_for_person()
-            self.begun = True  # The person has moved, even if the opponent has yet to.
-        if self._opponent and opponent_acts:
-            self._proxy.actions[self._opponent_seat] = await self._opponent.receive_action()
+    def set_inputs(self, inputs: Inputs) -> None:
+        """A person who comes back has their seat again from the next tick."""
+        for seat in self.inputs.keys() - inputs.keys():
+            self.inputs[seat].arrived.set()  # This ends the wait for their move.
+        self.inputs = inputs
+        self._seats_on_turn = self._seats_on_turn.intersection(inputs)
+        self._await_seats(self.awaited_seats & inputs.keys())
 
-    async def _wait_for_person(self) -> list[float]:
-        """A new press acts at once. A held key or stick acts only after its repeat time, with no other input."""
-        human_input = self.human_input
-        scene = self.tick_state.scene
-        mask = self.tick_state.mask
-        while True:
+    def wants_action(self, seat: int) -> bool:
+        return seat in self._seats_on_turn
+
+    async def _collect_actions(self) -> None:
+        """The agent gets its views first, so that in a simultaneous move it thinks while the people do."""
+        game = self._arena.game
+        agents_seats = [seat for seat in range(self.spec.seats) if seat not in self.inputs]
+        agent_acts = self._opponent and self._opponent.send_views(game, agents_seats)
+        await asyncio.gather(*(self._collect_move(seat, self.inputs[seat]) for seat in self.awaited_seats))
+        if self._opponent and agent_acts:
+            self._actions |= await self._opponent.receive_actions()
+        left_seats = [seat for seat in self.peoples_seats if game.acting[0, seat].any() and seat not in self._actions]
+        if self._opponent and self._opponent.send_views(game, left_seats):
+            self._actions |= await self._opponent.receive_actions()
+
+    async def _collect_move(self, seat: int, human_input: HumanInput) -> None:
+        action = await self._wait_for_person(seat, human_input)
+        if action:
+            self._actions[seat] = action
+            self.begun = True  # A person has moved, even if others have yet to.
+            self._await_seats(self.awaited_seats - {seat})
+            # The last to move stays on turn until the tick is played, so that their quick next press counts.
+            if self.awaited_seats:
+                self._seats_on_turn -= {seat}
+                human_input.clear_queued()
+                self.notify(table_changed=True)
+
+    async def _wait_for_person(self, seat: int, human_input: HumanInput) -> list[float] | None:
+        """None if the agent takes the seat first.
+
+        A new press acts at once. A held key or stick acts only after its repeat time, with no other input.
+        """
+        scene = self.tick_states[seat].scene
+        mask = self.tick_states[seat].mask
+        while seat in self.awaited_seats:
             human_input.arrived.clear()
             action = human_input.next_action(scene.controls, mask, use_held_keys=False)
             if action:
-                self._key_repeat_seconds = KEY_REPEAT_DELAY_SECONDS
+                self._key_repeat_seconds[seat] = KEY_REPEAT_DELAY_SECONDS
                 return action
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._key_repeat_seconds if human_input.is_held else None):
+                async with asyncio.timeout(self._key_repeat_seconds[seat] if human_input.is_held else None):
                     await human_input.arrived.wait()
             if not human_input.arrived.is_set():
                 action = human_input.next_action(scene.controls, mask)
                 if action:
-                    self._key_repeat_seconds = max(scene.seconds or 0, MIN_KEY_REPEAT_SECONDS)
+                    self._key_repeat_seconds[seat] = max(scene.seconds or 0, MIN_KEY_REPEAT_SECONDS)
                     return action
+        return None
 
     def close(self) -> None:
         if self._opponent:

@@ -83,9 +83,9 @@ class WorkerPool:
 
 
 class RemoteOpponent:
-    """The opponent of one game, in a worker. If that worker dies, another is given the last view and asked again."""
+    """The agent of one game, in a worker. If that worker dies, another is given the last views and asked again."""
 
-    def __init__(self, pool: WorkerPool, opponent: LoadedOpponent, spec: GameSpec, seat: int) -> None:
+    def __init__(self, pool: WorkerPool, opponent: LoadedOpponent, spec: GameSpec) -> None:
         agent = opponent.entrant.agent
         self._pool = pool
         self._setup = pb.Setup(
@@ -94,11 +94,10 @@ class RemoteOpponent:
             spec_json=spec.model_dump_json(),
             search_seconds=opponent.budget.seconds,
             simulations=opponent.budget.simulations,
-            seat=seat,
             game_config_json=json.dumps(spec.source and spec.source.config),
             network_module=agent.module if agent else None,
         )
-        self._last_view = pb.PlayRequest()
+        self._last_views = pb.PlayRequest()
         self._connect()
 
     def _connect(self) -> None:
@@ -108,36 +107,39 @@ class RemoteOpponent:
         self._call = self._worker.stub.Play(_until_none(self._requests), wait_for_ready=True)
         self._worker.opponents.add(self)
 
-    def send_view(self, game: Game) -> bool:
-        """Send what the opponent's seat sees of a game with one instance. Returns whether an action will come back."""
-        seat = self._setup.seat
-        acting = game.acting[0, seat]
-        view = pb.View(
-            observation=game.observation[0, seat].tobytes(), mask=game.mask[0, seat].tobytes(), acting=acting.tobytes()
+    def send_views(self, game: Game, seats: list[int]) -> bool:
+        """Send what those seats see of a game with one instance. Returns whether actions will come back."""
+        if not seats:
+            return False
+        acting = game.acting[0, seats]
+        observation = game.observation[0, seats].tobytes()
+        views = pb.Views(
+            seats=seats, observation=observation, mask=game.mask[0, seats].tobytes(), acting=acting.tobytes()
         )
-        self._last_view = pb.PlayRequest(view=view)
-        self._requests.put_nowait(self._last_view)
+        self._last_views = pb.PlayRequest(views=views)
+        self._requests.put_nowait(self._last_views)
         return bool(acting.any())
 
-    async def receive_action(self) -> list[float]:
+    async def receive_actions(self) -> dict[int, list[float]]:
+        """The action of each seat that is acting in the last views."""
         deaths = 0
         while True:
-            action = await self._read()
-            if action:
-                return [*action.options, *action.values]
+            actions = await self._read()
+            if actions:
+                return {seat: [*action.options, *action.values] for seat, action in actions.by_seat.items()}
             self._worker.disconnected = True
             deaths += 1
             if deaths == MAX_DEATHS_PER_MOVE:
                 raise RlctlError(f"the opponent's process died {MAX_DEATHS_PER_MOVE} times over one move")
             self.close()
             self._connect()
-            self._requests.put_nowait(self._last_view)
+            self._requests.put_nowait(self._last_views)
 
-    async def _read(self) -> pb.Action | None:
+    async def _read(self) -> pb.Actions | None:
         """None if the worker has died. gRPC has many ways to say that, but only a player's own failure is ABORTED."""
         try:
             reply = await self._call.read()
-            return reply if isinstance(reply, pb.Action) else None
+            return reply if isinstance(reply, pb.Actions) else None
         except grpc.aio.AioRpcError as error:
             if error.code() == grpc.StatusCode.ABORTED:
                 raise RlctlError(f"the opponent failed: {error.details()}") from None

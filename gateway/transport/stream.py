@@ -14,7 +14,10 @@ from rlctl.wire.generated import gateway_pb2 as pb
 from .. import limits
 from ..limits import CommandIgnored, StatusError
 from ..lobby.lobby import Lobby
+from ..play.commands import CommandHandler, is_leave_command
 from ..play.connection import Connection
+from ..play.frames import frame_for
+from ..play.person import Person
 from ..play.table import Table
 from .authenticator import Authenticator, Caller
 from .rate_limit import TokenBucket
@@ -32,7 +35,7 @@ class StreamHandler:
     def __init__(self, lobby: Lobby, authenticator: Authenticator, max_tables: int) -> None:
         self._lobby = lobby
         self._authenticator = authenticator
-        self._max_streams = max_tables + limits.SPECTATORS + limits.SPARE_STREAMS
+        self._max_streams = max_tables + limits.GUESTS + limits.SPECTATORS + limits.SPARE_STREAMS
         self._open_streams: Counter[str] = Counter()  # By address.
         self._refusals = 0  # Ignored commands, and streams that ended with an error.
 
@@ -64,19 +67,21 @@ class StreamHandler:
             async with asyncio.timeout(limits.FIRST_COMMAND_SECONDS) as deadline:
                 first_command = _parse_command(await receive() or b"")
                 deadline.reschedule(None)
-                table = self._lobby.table_for(first_command, address, self._authenticator.is_local(address))
-                connection = Connection(first_command.HasField("spectate"), deadline)
-                table.attach(connection)
-                receiving = asyncio.create_task(self._receive_commands(table, connection, receive))
+                table, person = self._lobby.admit(first_command, address, self._authenticator.is_local(address))
+                connection = Connection(deadline)
+                table.attach(person, connection)
+                receiving = asyncio.create_task(self._receive_commands(table, person, connection, receive))
                 try:
-                    await _send_frames(table, connection, send)
+                    await _send_frames(table, person, connection, send)
                 finally:
                     receiving.cancel()
-                    table.detach(connection)
+                    table.detach(person, connection)
         except TimeoutError:
             raise StatusError(StatusCode.DEADLINE_EXCEEDED, "the client took too long") from None
 
-    async def _receive_commands(self, table: Table, connection: Connection, receive: Receive) -> None:
+    async def _receive_commands(
+        self, table: Table, person: Person | None, connection: Connection, receive: Receive
+    ) -> None:
         per_second = limits.commands_per_second(table.game.spec)
         rate_limit = TokenBucket(per_second * max(self._lobby.resources.speeds), limits.COMMAND_BURST, "commands")
         try:
@@ -86,33 +91,33 @@ class StreamHandler:
                     return
                 rate_limit.take()
                 try:
-                    self._handle(_parse_command(message), table, connection)
+                    self._handle(_parse_command(message), table, person, connection)
                 except CommandIgnored as reason:
                     self._refusals += 1
                     connection.refusal = str(reason)
                     connection.needs_frame.set()
         except StatusError as error:
             connection.close(error)
-            table.detach(connection)
+            table.detach(person, connection)
 
-    def _handle(self, command: pb.Command, table: Table, connection: Connection) -> None:
-        if table.is_leave_command(command):
-            if not connection.is_spectator:
-                self._lobby.close_table(table)
+    def _handle(self, command: pb.Command, table: Table, person: Person | None, connection: Connection) -> None:
+        if is_leave_command(table, person, command):
+            if person:
+                self._lobby.dismiss(table, person)
             connection.close()
-        elif not connection.is_spectator:
-            table.handle(command)
+        elif person:
+            CommandHandler(table, person).handle(command)
         elif command.WhichOneof("kind") not in ("key", "click"):
             raise CommandIgnored("spectators cannot play")
 
 
-async def _send_frames(table: Table, connection: Connection, send: Send) -> None:
+async def _send_frames(table: Table, person: Person | None, connection: Connection, send: Send) -> None:
     is_last = False
     while not is_last:
         await connection.needs_frame.wait()
         connection.needs_frame.clear()
         is_last = connection.closing
-        await send(table.frame_for(connection))
+        await send(frame_for(table, person, connection))
     if connection.error:
         raise connection.error
 

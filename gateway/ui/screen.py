@@ -1,6 +1,7 @@
 """Screen: puts a game's scene and the gateway's overlay together as frames.
 
-Spectators get the scene of the person's own seat, so they can tell the person nothing that is hidden.
+Spectators get the scene of the person's own seat, so they can tell the person nothing that is hidden. A shared
+table has no spectators, since one of its people could watch another.
 """
 
 from rlctl.core.scene import Collage, Layer, Point, Scene, Target
@@ -8,8 +9,9 @@ from rlctl.wire.generated import gateway_pb2 as pb
 from rlctl.wire.scenes import SceneEncoder
 
 from .captions import caption_for
-from .overlay import STATUS_BAR_HEIGHT, Button, Overlay
+from .overlay import STATUS_BAR_HEIGHT, Button, Caption, Overlay
 from .state import TableState, TickState
+from .waiting_room import WaitingRoom
 
 
 class Screen:
@@ -24,12 +26,21 @@ class Screen:
         self._header: bytes = header.SerializeToString()
         self._overlay: Overlay | None = None
         self._buttons: dict[Button, Target] = {}
+        self._waiting_room: TickState | None = None  # It stands in for the game until one has loaded.
         if scene:
-            canvas = pb.Canvas(width=scene.width, height=scene.height + STATUS_BAR_HEIGHT, background=scene.background)
-            glide_seconds = (table.tick_seconds or 0) / table.speed
-            self._header += pb.Frame(canvas=canvas, glide_seconds=glide_seconds).SerializeToString()
-            self._overlay = Overlay(scene, _names_by_seat(table), caption_for(table, scene.help, for_spectator))
-            self._buttons = self._overlay.buttons
+            self._add_overlay(table, scene, caption_for(table, scene.help, for_spectator))
+        elif table.is_shared:
+            room = WaitingRoom(table)
+            self._waiting_room = TickState(room.scene, b"", acting=False, eliminated=False, tick=0, scores=[], due=0)
+            self._buttons |= room.buttons
+            self._add_overlay(table, room.scene, Caption("Waiting room"))
+
+    def _add_overlay(self, table: TableState, scene: Scene, caption: Caption) -> None:
+        canvas = pb.Canvas(width=scene.width, height=scene.height + STATUS_BAR_HEIGHT, background=scene.background)
+        glide_seconds = (table.spec.frame_seconds or 0) / table.speed
+        self._header += pb.Frame(canvas=canvas, glide_seconds=glide_seconds).SerializeToString()
+        self._overlay = Overlay(scene, _names_by_seat(table), caption)
+        self._buttons |= self._overlay.buttons
 
     def button_at(self, point: Point) -> Button | None:
         return next((button for button, target in self._buttons.items() if target.holds(point)), None)
@@ -47,6 +58,7 @@ class Screen:
         clickable: bool,
     ) -> bytes:
         """A serialized `Frame`. With `clickable`, the game's own controls are among its targets."""
+        state = state or self._waiting_room
         if not state or not self._overlay:
             return self._header + bytes(pb.Frame(refusal=refusal).SerializeToString())
         targets = [*self._buttons.values()]
@@ -63,8 +75,8 @@ class Screen:
 
 
 def _names_by_seat(table: TableState) -> list[str]:
-    opponent = "???" if table.hides_opponent else table.opponent
-    return [table.person, opponent] if table.seat == 0 else [opponent, table.person]
+    people_by_seat = {person.seat: person.name for person in table.people if not person.replaced}
+    return [people_by_seat.get(seat, table.agent_name) for seat in range(table.spec.seats)]
 
 
 def preview_frame(scene: Scene) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -80,6 +81,18 @@ def _connection_help(addresses: dict[str, str]) -> str:
     if "invite=" in link or "pin=" in link:
         return f"in a browser  {link}\nin a window   {GATEWAY_VARIABLE}='{link}' rlctl play GAME"
     return f"in a browser  {link}\nin a window   rlctl play GAME --gateway {addresses['grpc']}"
+
+
+def tell_table_link(link: str) -> None:
+    """Like the invite, a shared table's link is printed only to a terminal."""
+    from rlctl.wire.client import printable
+
+    if sys.stderr.isatty():
+        print(f"others join this table in a browser, or with {GATEWAY_VARIABLE}='LINK' rlctl play", file=sys.stderr)
+        print(printable(link), file=sys.stderr)
+    else:
+        path = write_private_file(f"table-{os.getpid()}.link", link + "\n")
+        print(f"the link by which others join this table is in {path}", file=sys.stderr)
 
 
 def run_gateway(

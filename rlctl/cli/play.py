@@ -5,7 +5,6 @@ import os
 import sys
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,16 +19,14 @@ if TYPE_CHECKING:
     from rlctl.wire.generated.gateway_pb2 import Command
 
 
-class Seat(StrEnum):
-    first = "first"
-    second = "second"
-
-
 def play(
     game: Annotated[str | None, Argument(help="A built-in game, a registered id or FILE.py:FUNCTION.")] = None,
     vs: Annotated[str | None, Option(metavar="PLAYER", help="A level, a player, or `newest`. See --list.")] = None,
     blind: Annotated[bool, Option("--blind", help="Play a style that is revealed only after the series.")] = False,
-    seat: Annotated[Seat | None, Option(help="Your seat in the first game. Default: first.")] = None,
+    seat: Annotated[
+        str | None, Option(help="Your seat: first, second, its name or number, or a team. Default: the first free one.")
+    ] = None,
+    share: Annotated[bool, Option("--share", help="Get a link by which others join your table at --gateway.")] = False,
     games: Annotated[
         int | None, Option(min=1, max=MAX_SERIES_GAMES, help="Best of this many. Default: 1, or 3 if blind.")
     ] = None,
@@ -55,7 +52,7 @@ def play(
     port: hosting.Port = None,
     as_json: options.Json = False,
 ) -> None:
-    """Play against an agent, in a window or a browser."""
+    """Play with or against agents and people, in a window or a browser."""
     if blind and vs:
         raise RlctlError("give --blind or --vs, not both")
     if game and game_flag:
@@ -70,8 +67,13 @@ def play(
         hosting.refuse_flags("is for a gateway of your own, not for --gateway", run=run, set=sets, **host_flags)
     else:
         hosting.refuse_flags("needs --gateway", spectate=spectate, rejoin=rejoin)
+    if spectate or rejoin:
+        hosting.refuse_flags("is for a new table", share=share)
     if web:
-        hosting.refuse_flags("is chosen in the lobby, with --web", seat=seat, games=games, name=name, list=show_lobby)
+        lobby_flags = {"seat": seat, "games": games, "name": name, "share": share, "list": show_lobby}
+        hosting.refuse_flags("is chosen in the lobby, with --web", **lobby_flags)
+    elif share and not gateway:
+        raise RlctlError("--share needs --gateway; `rlctl play --web --host 0.0.0.0` starts one that others can reach")
     else:
         hosting.refuse_flags("needs --web", host=host, port=port)
     if not (game or vs or run or web or gateway):
@@ -88,9 +90,9 @@ def play(
         hosting.run_gateway(target, hosting.gateway_config(**flags), as_json, _browse)
         return
     with ExitStack() as stack:
-        start: dict[str, Any] = {"seat": int(seat == Seat.second), "best_of": games, "person": _person_name(name)}
+        start: dict[str, Any] = {"place": _encodable(seat), "best_of": games, "person": _person_name(name)}
         if gateway:
-            start |= {"game": game, "opponent": vs, "speed": speed}
+            start |= {"game": game, "opponent": vs, "speed": speed, "shared": share}
         else:
             private = PrivateGateway(target, hosting.gateway_config(**flags, grpc_port=0, private=True))
             stack.callback(private.close)
@@ -107,21 +109,32 @@ def play(
         elif show_lobby:
             _show_lobby(client, game if gateway else None, as_json)
         else:
-            first_command = _first_command(start, spectate, rejoin)
+            if client.link.table:
+                hosts_flags = {"blind": blind, "vs": vs, "games": games, "speed": speed, "share": share}
+                hosting.refuse_flags("is the host's choice, and this link joins a table", **hosts_flags)
+            first_command = _first_command(start, client.link.table, spectate, rejoin)
             _play_in_window(client, first_command, f"rlctl {game or ''}".strip(), bool(gateway), as_json)
 
 
-def _first_command(start: dict[str, Any], spectate: str | None, rejoin: str | None) -> "Command":
+def _first_command(start: dict[str, Any], table_token: str, spectate: str | None, rejoin: str | None) -> "Command":
     from rlctl.wire.generated.gateway_pb2 import Command
 
-    fields: dict[str, Any] = {"spectate": spectate, "rejoin": rejoin} if spectate or rejoin else {"start": start}
+    fields: dict[str, Any] = {"start": start}
+    if spectate or rejoin:
+        fields = {"spectate": spectate, "rejoin": rejoin}
+    elif table_token:
+        fields = {"join": {"token": table_token, "person": start["person"], "place": start["place"]}}
     return Command(**fields)
 
 
+def _holds_token(link: str) -> bool:
+    return "invite=" in link or "table=" in link
+
+
 def _hide_invite(link: str) -> None:
-    """Restart with the invite in the environment, because every user of a machine can read a command line."""
+    """Restart with the link in the environment, because every user of a machine can read a command line."""
     words = [part for word in sys.orig_argv for part in (word.split("=", 1) if word == f"--gateway={link}" else [word])]
-    if "invite=" in link and link in words:
+    if _holds_token(link) and link in words:
         at = words.index(link)
         del words[at - 1 : at + 1]  # The flag and its value.
         os.execve(sys.executable, [sys.executable, *words[1:]], os.environ | {hosting.GATEWAY_VARIABLE: link})
@@ -131,7 +144,12 @@ def _person_name(name: str | None) -> str:
     if name is None:
         with suppress(OSError, KeyError):
             name = getpass.getuser()[:MAX_NAME_LENGTH]
-    return (name or "").encode(errors="replace").decode()
+    return _encodable(name)
+
+
+def _encodable(text: str | None) -> str:
+    """A command line may hold bytes that are not UTF-8, which protobuf refuses."""
+    return (text or "").encode(errors="replace").decode()
 
 
 def _browse(link: str) -> None:
@@ -141,7 +159,7 @@ def _browse(link: str) -> None:
         import threading
         import webbrowser
 
-        if "invite=" in link:  # An invite must stay off the browser's command line.
+        if _holds_token(link):  # A token must stay off the browser's command line.
             page = f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">'
             link = hosting.write_private_file("invite.html", page).as_uri()
         threading.Thread(target=webbrowser.open, args=(link,)).start()
@@ -168,6 +186,7 @@ def _play_in_window(
     from rlctl.clients.listing import as_dict, series_line
 
     gateway.lobby()  # This reports a wrong address or invite before a window opens.
-    series = play.play(TableStream(gateway, first_command, REJOIN_SECONDS if remote else 0), title, tell_ticket=remote)
+    stream = TableStream(gateway, first_command, REJOIN_SECONDS if remote else 0)
+    series = play.play(stream, title, tell_ticket=remote, tell_link=hosting.tell_table_link)
     text = "\n".join(map(series_line, series)) or "no game was finished"
     options.report({"series": [as_dict(table) for table in series]}, as_json, text)

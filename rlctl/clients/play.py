@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 from rlctl.clients.analog import AnalogSender
@@ -10,16 +11,21 @@ from rlctl.clients.gateway_client import TableStream
 from rlctl.clients.window import Click, Key, Window
 from rlctl.wire.client import printable
 from rlctl.wire.generated import gateway_pb2 as pb
-from rlctl.wire.scenes import SceneDecoder
+from rlctl.wire.scenes import WAITING_ROOM_LAYER, SceneDecoder
 
 SLOW_LOADING_SECONDS = 6
 
 
-def play(stream: TableStream, title: str, tell_ticket: bool) -> list[pb.Table]:
-    """Play until the window or the table closes. Returns the last state of each series that had a game."""
+def play(stream: TableStream, title: str, tell_ticket: bool, tell_link: Callable[[str], None]) -> list[pb.Table]:
+    """Play until the window or the table closes. Returns the last state of each series that had a game.
+
+    `tell_link` is given a shared table's link, for the person to send to others.
+    """
     decoder = SceneDecoder()
     series: list[pb.Table] = []
     ticket = ""
+    link = ""
+    showed_game = False  # The other kind of scene is the waiting room, which has another size.
     analog: AnalogSender | None = None
     slow_loading_at = time.monotonic() + SLOW_LOADING_SECONDS
     with closing(Window(title)) as window:
@@ -28,12 +34,19 @@ def play(stream: TableStream, title: str, tell_ticket: bool) -> list[pb.Table]:
                 for frame in stream.frames():
                     _update_series(series, frame.table)
                     if scene := decoder.decode(frame):
+                        shows_game = WAITING_ROOM_LAYER not in frame.stack
+                        if shows_game != showed_game:
+                            window.refit()
+                        showed_game = shows_game
                         window.show(scene, frame.glide_seconds, decoder.targets)
                         slow_loading_at = math.inf
                     if frame.analog_seconds and not analog:
                         analog = AnalogSender(stream, frame.analog_seconds)
                     if frame.refusal:
                         window.toast(frame.refusal)
+                    if frame.link and not link:
+                        link = frame.link
+                        tell_link(link)
                     if tell_ticket and frame.ticket != ticket:
                         ticket = frame.ticket
                         _note(f"at table {frame.table.id}; should this window die, come back with --rejoin={ticket}")

@@ -109,6 +109,10 @@ class Window:
         self._glide = _Glide(source, scene, time.monotonic(), glide_seconds)
         self._targets = targets
 
+    def refit(self) -> None:
+        """Take the size of the next scene that is shown."""
+        self._glide = None
+
     def toast(self, message: str) -> None:
         """Show a message across the top for a moment."""
         self._toast = message

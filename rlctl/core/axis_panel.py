@@ -90,7 +90,7 @@ class AxisPanel:
         return f"{self._spec.heads[head].name}: {travel.low:zg} to {travel.high:zg}"
 
     def _add_keys(self, head: int, left: Point) -> None:
-        # A press takes a step only in a solo game with no clock. With two seats, it must not make a move by itself.
+        # A press takes a step only in a solo game with no clock. With more seats, it must not make a move by itself.
         holds = (False, True) if self._spec.seats == 1 and not self._spec.tick_seconds else (True,)
         for key, direction, offset in zip(self._keys.get(head, ()), (-1, 1), (0, 26), strict=False):
             self.shapes += theme.keycap((left[0] + offset, left[1]), key)

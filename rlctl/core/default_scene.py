@@ -2,8 +2,9 @@
 
 import io
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,19 +25,21 @@ from rlctl.core.scene import (
     Target,
     Text,
 )
+from rlctl.core.scoreboard import MARGIN, scoreboard
+from rlctl.core.seat_controls import own_heads, own_spec
 from rlctl.core.spec import GameSpec
+from rlctl.core.teams import Group
 
 # An image is scaled so that its longer side has between these numbers of pixels.
 LEAST_SIDE = 480
 MOST_SIDE = 720
-MARGIN = 16
-HEADER = 44  # The height of the strip that shows the scores.
+HEADER = 44  # The space above the panel of actions.
 SIDE = 264  # The width of a panel of actions.
 ROW = 34  # The height of a row of numbers or buttons.
 ACTION_KEYS = string.digits + string.ascii_lowercase
 ARROWS = {2: ("left", "right"), 3: ("left", "down", "right"), 4: ("left", "down", "right", "up")}
 STICK = (("left", "", "right"), ("down", "", "up"))  # For two heads of three options, whose middle ones are idle.
-COLOURS = (theme.BLUE, theme.RED, theme.GOLD, theme.GREEN, "#c58cff", "#5fe0d6", theme.WHITE, "#ff9e57")
+COLOURS = tuple(theme.PALETTE.values())
 MOST_PARTS = 8  # An observation with more parts is shown as one list, with no heading for each.
 MOST_CELLS = 1024  # A larger grid is shown as an image, and not as a board.
 MOST_NUMBERS = 96
@@ -47,9 +50,15 @@ TURN_SECONDS = 0.5
 
 
 def image_scene(pixels: Array, seconds: float | None) -> Scene:
+    pixels = np.ascontiguousarray(pixels, np.uint8)
+    return _image_scene(pixels.tobytes(), pixels.shape, seconds)
+
+
+@lru_cache(1)  # The people at a table often see the same image, and encoding it is most of a frame's cost.
+def _image_scene(pixels: bytes, shape: tuple[int, ...], seconds: float | None) -> Scene:
     from PIL import Image
 
-    image = Image.fromarray(np.ascontiguousarray(pixels, np.uint8))
+    image = Image.fromarray(np.frombuffer(pixels, np.uint8).reshape(shape))
     scale = min(max(*image.size, LEAST_SIDE), MOST_SIDE) / max(image.size)
     size = round(scale * image.width), round(scale * image.height)
     if scale > 2:  # Clients would blur it.
@@ -93,7 +102,7 @@ def _board(planes: Array, step: int) -> Iterator[Shape]:
 
 
 def _cell_controls(spec: GameSpec, found: grid.Grid, step: int) -> Iterator[Control]:
-    """Where there is an action for each cell, or for each column of a board with two seats, those can be clicked."""
+    """Where there is an action for each cell, or with several seats for each column, those can be clicked."""
     by_cell = spec.choices == found.rows * found.columns
     if len(spec.heads) == 1 and (by_cell or (spec.seats > 1 and spec.choices == found.columns)):
         for option in range(spec.choices):
@@ -106,8 +115,17 @@ def _decoded(leaf: spaces.Description, values: Array) -> Array:
     return values.nonzero()[0] + leaf["start"] if leaf["kind"] == "one-hot" else values
 
 
+def _own_leaves(spec: GameSpec, flat: Array) -> list[tuple[int, spaces.Description]]:
+    """The leaves of the observation space, without the parts for other seats' spaces."""
+    space = spec.observation_space
+    if space and spec.shows_seat and spec.seats > 2:
+        span, part = spaces.seat_part(space, seat=int(flat[-spec.seats :].argmax()))
+        return list(spaces.leaves(part, span.start))
+    return list(spaces.leaves(space)) if space else []
+
+
 def _numbers(spec: GameSpec, flat: Array, seconds: float) -> Scene:
-    leaves = list(spaces.leaves(spec.observation_space)) if spec.observation_space else []
+    leaves = _own_leaves(spec, flat)
     parts = [(leaf.get("key"), _decoded(leaf, flat[at:][: leaf["size"]])) for at, leaf in leaves]
     if not (0 < len(parts) <= MOST_PARTS and all(isinstance(key, str) for key, _ in parts)):
         parts = [("Observation", np.concatenate([values for _, values in parts], dtype=object) if parts else flat)]
@@ -128,25 +146,22 @@ def _numbers(spec: GameSpec, flat: Array, seconds: float) -> Scene:
     return Scene(LEAST_SIDE, top, theme.BACKGROUND, tuple(shapes), seconds=seconds)
 
 
-def framed(score_by_seat: Array, picture: Scene) -> Scene:
-    """The picture within a margin, below the scores."""
+def framed(
+    score_by_seat: Array,
+    picture: Scene,
+    teams: Sequence[Group] = (),
+    seat_names: Sequence[str] = (),
+    seat: int | None = None,
+) -> Scene:
+    """The picture within a margin, below the scores. `seat` is that of the person who sees it, if they play."""
     scores = score_by_seat.tolist()
-    width = max(picture.width, LEAST_SIDE * 3 // 4) + 2 * MARGIN
+    width = max(picture.width, LEAST_SIDE if len(scores) > 2 else LEAST_SIDE * 3 // 4) + 2 * MARGIN
     left = (width - picture.width) / 2
-    middle = HEADER / 2
-    plates: tuple[Text, ...] = ()
-    if len(scores) == 1:
-        score = Text((MARGIN, middle), f"Score {scores[0]:.6g}", 18, theme.WHITE, "left")
-    else:
-        score = Text((width / 2, middle), f"{scores[0]:.4g} : {scores[1]:.4g}", 18, theme.WHITE)
-        plates = (
-            Text((MARGIN, middle), "First seat", 15, theme.GREY, "left", max_width=width / 3 - MARGIN),
-            Text((width - MARGIN, middle), "Second seat", 15, theme.GREY, "right", max_width=width / 3 - MARGIN),
-        )
-    controls = tuple(_shifted(control, left, HEADER) for control in picture.controls)
-    shapes = (*(layer.at((left, HEADER)) for layer in picture.layers()), Layer("score", (score,)))
-    height = picture.height + HEADER + MARGIN
-    return replace(picture, width=width, height=height, shapes=shapes, controls=controls, nameplates=plates)
+    board = scoreboard(scores, teams, seat_names, seat, width)
+    controls = tuple(_shifted(control, left, board.height) for control in picture.controls)
+    shapes = (*(layer.at((left, board.height)) for layer in picture.layers()), Layer("score", board.shapes))
+    height = picture.height + board.height + MARGIN
+    return replace(picture, width=width, height=height, shapes=shapes, controls=controls, nameplates=board.nameplates)
 
 
 def _shifted(control: Control, right: float, down: float) -> Control:
@@ -166,7 +181,26 @@ def _arrow_keys(spec: GameSpec, head: int) -> tuple[str, ...]:
     return STICK[head] if is_stick and head < 2 else ()
 
 
-def with_controls(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
+def with_controls(scene: Scene, spec: GameSpec, mask: Flags, seat: int | None = None) -> Scene:
+    """Add the panel of actions. If seats' action spaces differ, it has only those of `seat`."""
+    own = spec if seat is None else own_spec(spec, seat)
+    if seat is None or own is spec:
+        return _with_panel(scene, spec, mask)
+    # The panel is drawn as for a game with the seat's heads alone, which are then given their real numbers again.
+    heads = own_heads(spec, seat)
+    offsets = spec.head_offsets
+    own_masks = [mask[offsets[number] :][: head.size] for number, head in zip(heads, own.discrete_heads, strict=False)]
+    places = [control for control in scene.controls if control.head in heads]
+    controls = tuple(control._replace(head=heads.index(control.head)) for control in places)
+    scene = _with_panel(replace(scene, controls=controls), own, np.concatenate([mask[:0], *own_masks]))
+    return replace(
+        scene,
+        controls=tuple(control._replace(head=heads[control.head]) for control in scene.controls),
+        sliders=tuple(slider._replace(head=heads[slider.head]) for slider in scene.sliders),
+    )
+
+
+def _with_panel(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
     """Add a panel in which each action has a key or a button, by its number. Some also get the arrow keys.
 
     Analog heads follow, as sliders. In a game that has those, options that are not idle also get a gamepad's buttons.
@@ -214,7 +248,7 @@ def with_controls(scene: Scene, spec: GameSpec, mask: Flags) -> Scene:
             if gamepad_key:
                 shapes += theme.gamepad_button((x + width - 17, y + ROW / 2), gamepad_key)
                 bound_keys.append(gamepad_key)
-            # With two seats and no clock, a key that is still down must not make the next move.
+            # With several seats and no clock, a key that is still down must not make the next move.
             holds = (False, True) if spec.seats == 1 or spec.tick_seconds else (False,)
             controls += [Control(bound, label, number, option, held) for bound in bound_keys for held in holds]
             controls.append(Control("", label, number, option, target=Target((x, y), (width, ROW))))

@@ -16,6 +16,7 @@ Point = tuple[float, float]
 Arguments = ParamSpec("Arguments")
 
 LAYERS_REMEMBERED = 2048  # The size of the cache of each function that has the `layer` decorator.
+LEAST_CHARACTER_WIDTH = 0.4  # In text heights.
 GAMEPAD_KEYS = ("pad_a", "pad_b", "pad_x", "pad_y", "pad_lb", "pad_rb")  # A gamepad's buttons, by their Xbox names.
 
 
@@ -181,8 +182,14 @@ class Scene:
         return [unshifted.at(point) for unshifted, point in zip(layers, points, strict=True)]
 
     def named(self, names: Sequence[str]) -> "Scene":
-        plates = (replace(plate, text=name) for plate, name in zip(self.nameplates, names, strict=False))
-        return replace(self, nameplates=tuple(plates))
+        """With these names, by seat, on its nameplates."""
+        return replace(self, nameplates=tuple(map(_with_name, self.nameplates, names)))
+
+
+def _with_name(plate: Text, name: str) -> Text:
+    """A name that would be squeezed past reading is cut short."""
+    most = max(int(plate.max_width / (LEAST_CHARACTER_WIDTH * plate.height)), 2) if plate.max_width else len(name)
+    return replace(plate, text=name if len(name) <= most else name[: most - 1] + "…")
 
 
 @cache

@@ -1,5 +1,6 @@
 """The scores at the top of a default scene: a line for one seat or two rivals, and otherwise a cell for each seat."""
 
+import re
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -101,10 +102,16 @@ def _cells(
     for seat, score in enumerate(scores):
         x, y = corner(*grid.seats[seat])
         is_own = seat == own_seat
-        shapes += _cell((x, y), step - GAP, seat, score, colour_by_seat[seat], is_own)
+        shapes += _cell((x, y), step - GAP, _number(seat, labels[seat]), score, colour_by_seat[seat], is_own)
         name_width = step - GAP - 32 - SCORE_WIDTH - YOU_WIDTH * is_own
         plates.append(Text((x + 28, y + CELL_HEIGHT / 2), labels[seat], 13, theme.WHITE, "left", is_own, name_width))
     return Scoreboard(tuple(shapes), tuple(plates), grid.rows * CELL_HEIGHT + 2 * GAP)
+
+
+def _number(seat: int, label: str) -> str:
+    """The number in a name such as `blue_0`, by which the game's own picture is likely to mark the seat."""
+    digits = re.search(r"\d{1,2}$", label)
+    return digits[0] if digits else str(seat)
 
 
 def _heading(corner: Point, width: float, name: str, score: float, colour: str) -> Iterator[Shape]:
@@ -114,12 +121,12 @@ def _heading(corner: Point, width: float, name: str, score: float, colour: str) 
     yield Text((x + width - 6, middle), f"{score:z.4g}", 16, colour, "right")
 
 
-def _cell(corner: Point, width: float, seat: int, score: float, colour: str, is_own: bool) -> Iterator[Shape]:
+def _cell(corner: Point, width: float, number: str, score: float, colour: str, is_own: bool) -> Iterator[Shape]:
     x, y = corner
     middle = y + CELL_HEIGHT / 2
     size = (width, CELL_HEIGHT - 3)
     yield Rectangle((x, y + 1.5), size, theme.mix(theme.PANEL, colour, 0.22), rounding=5)
-    yield Text((x + 14, middle), str(seat), 11, theme.GREY, bold=False)
+    yield Text((x + 14, middle), number, 11, theme.GREY, bold=False)
     yield Text((x + width - 6, middle), f"{score:z.4g}", 13, theme.WHITE, "right", False, SCORE_WIDTH - 6)
     if is_own:
         yield Rectangle((x, y + 1.5), size, theme.GOLD, rounding=5, stroke=1.5)

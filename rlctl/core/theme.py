@@ -1,6 +1,7 @@
 """The colours and small parts that scenes share, so that every game looks like one product."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 
 from rlctl.core.scene import Circle, Point, Rectangle, Shape, Text
 
@@ -15,6 +16,17 @@ BLUE = "#4da3ff"
 RED = "#ff5d5d"
 GREEN = "#7ee081"
 GOLD = "#ffd84d"
+# Colours that are easy to tell apart, by the names that a team may have.
+PALETTE = {
+    "blue": BLUE,
+    "red": RED,
+    "yellow": GOLD,
+    "green": GREEN,
+    "purple": "#c58cff",
+    "cyan": "#5fe0d6",
+    "white": WHITE,
+    "orange": "#ff9e57",
+}
 
 KEY_SIDE = 22
 KEY_SIGNS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
@@ -24,6 +36,13 @@ def mix(one: str, other: str, share: float) -> str:
     """The colour that lies `share` of the way from one to the other."""
     channels = zip(bytes.fromhex(one[1:7]), bytes.fromhex(other[1:7]), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in channels).hex()
+
+
+def team_colours(names: Sequence[str]) -> list[str]:
+    """A team that is named for a colour has that one. The others take the rest in turn."""
+    names = [name.lower() for name in names]
+    spare = cycle([colour for name, colour in PALETTE.items() if name not in names] or [GREY])
+    return [PALETTE.get(name) or next(spare) for name in names]
 
 
 def panel(corner: Point, size: Point, colour: str = PANEL, edge: str = RAISED) -> Iterator[Shape]:

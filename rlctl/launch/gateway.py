@@ -47,6 +47,7 @@ class GatewayConfig:
     port: int | None = None  # The web page's. None takes the default port if it is free, and 0 takes any.
     grpc_port: int | None = None  # None and 0 mean what they do for `port`.
     max_tables: int = MAX_TABLES
+    wait_seconds: float = REJOIN_SECONDS  # For a person to rejoin, or to move while other people wait.
     private: bool = False  # A private gateway serves one window: it hosts only the main game, and has no web page.
 
 

@@ -1,4 +1,7 @@
-"""A gateway's link: its web page's URL, with the invite, gRPC port and certificate fingerprint after the `#`."""
+"""A gateway's link: its web page's URL, with the invite, gRPC port and certificate fingerprint after the `#`.
+
+The link of a shared table also has that table's token.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -15,6 +18,7 @@ class Link:
     web_port: int = 0
     invite: str = field(default="", repr=False)
     pin: str = ""  # The SHA-256 fingerprint of the gRPC port's certificate. Empty if there is no TLS.
+    table: str = field(default="", repr=False)  # The token of a shared table to join.
 
     @classmethod
     def parse(cls, gateway: str) -> "Link":
@@ -31,11 +35,13 @@ class Link:
             raise RlctlError(f"--gateway takes {wanted}, not {without_invite!r}") from None
         invite = parameters.get("invite", "")
         pin = parameters.get("pin", "").lower()
-        if not (invite.isascii() and invite.isprintable()):
-            raise RlctlError("the invite has characters that no gateway's invite has")
+        table = parameters.get("table", "")
+        for name, token in (("invite", invite), ("table token", table)):
+            if not (token.isascii() and token.isprintable()):
+                raise RlctlError(f"the {name} has characters that no gateway's {name} has")
         if (pin or parts.scheme == "https") and not re.fullmatch("[0-9a-f]{64}", pin):
             raise RlctlError("the link has been cut short: it should end with pin= and 64 characters")
-        return cls(host, port, invite=invite, pin=pin)
+        return cls(host, port, invite=invite, pin=pin, table=table)
 
     @property
     def grpc(self) -> str:
@@ -47,6 +53,6 @@ class Link:
 
     @property
     def url(self) -> str:
-        parameters = {"invite": self.invite, "grpc": self.grpc_port, "pin": self.pin}
+        parameters = {"invite": self.invite, "table": self.table, "grpc": self.grpc_port, "pin": self.pin}
         fragment = urlencode({name: value for name, value in parameters.items() if value})
         return f"{'https' if self.pin else 'http'}://{self.web}/#{fragment}"

@@ -21,6 +21,7 @@ from rlctl.core.scene import (
 from rlctl.wire.generated import gateway_pb2 as pb
 
 ALIGNS: tuple[Literal["center", "left", "right"], ...] = ("center", "left", "right")  # By `Shape.Align`.
+WAITING_ROOM_LAYER = "waiting room"  # A frame with this layer shows a shared table's seats, and no game.
 
 
 def _encode_shape(shape: Shape) -> pb.Shape:

@@ -134,7 +134,9 @@ def test_a_cooperative_game_that_an_older_release_stored_with_rivals_is_ranked_b
     store = PeopleDatabase(tmp_path)
     old = {"game": "g", "opponent": "o"}
     store.record([HumanGame(id="1", person="left", outcome=ABANDONED, **old)])
-    store.record([HumanGame(id="2", person="old", score=-9, **old), HumanGame(id="3", game="g", person="new", score=-5)])
+    store.record(
+        [HumanGame(id="2", person="old", score=-9, **old), HumanGame(id="3", game="g", person="new", score=-5)]
+    )
     assert [(tally.name, tally.best_score) for tally in store.people("g")] == [("new", -5), ("old", -9), ("left", None)]
     assert not store.opponents("g")
 

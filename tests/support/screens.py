@@ -48,6 +48,10 @@ class Window:
         self._environment = os.environ | {"DISPLAY": display, **sdl}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.process = subprocess.Popen([*COMMAND, *map(str, arguments)], env=self._environment, **pipes)
+        self.focus()
+
+    def focus(self):
+        """The virtual screen has no window manager to do this."""
         self._id = until(self._find)[-1]
         self._xdotool("windowfocus", "--sync", self._id)
 
@@ -72,6 +76,10 @@ class Window:
 
     def button(self, down):
         self._xdotool("mousedown" if down else "mouseup", 1)
+
+    def has_width(self, width):
+        """SDL may replace the window in order to resize it, so this looks for it anew."""
+        return any(f"WIDTH={width}\n" in self._xdotool("getwindowgeometry", "--shell", found) for found in self._find())
 
     def screenshot(self):
         geometry = dict(line.split("=") for line in self._xdotool("getwindowgeometry", "--shell", self._id).split())

@@ -15,7 +15,9 @@ from harness import COMMAND
 
 from rlctl.clients.gateway_client import GatewayClient
 from rlctl.core.scene import Text
+from rlctl.launch.gateway import GatewayConfig, PrivateGateway
 from rlctl.wire.generated import gateway_pb2 as pb
+from rlctl.wire.invites import Link
 from rlctl.wire.scenes import SceneDecoder
 
 SPEED = 8  # Of the tests' gateways, so that whole duels take seconds.
@@ -46,14 +48,11 @@ def documented_client(address, game, **environment):
     return subprocess.check_output(command, text=True, timeout=120, cwd=folder, env=os.environ | environment)
 
 
-class RunningGateway(GatewayClient):
-    """A gateway's process, and a client of it."""
+class TableClient(GatewayClient):
+    """A gateway's client that opens streams."""
 
-    def __init__(self, process):
-        self.process = process
-        self.addresses = json.loads(process.stdout.readline())
-        self.url = self.addresses["link"]
-        super().__init__(self.url)
+    def __init__(self, address_or_link):
+        super().__init__(address_or_link)
         self.streams = []
 
     def connect(self, **first_command):
@@ -62,6 +61,9 @@ class RunningGateway(GatewayClient):
 
     def start(self, game, opponent="", **more):
         return self.connect(start={"game": game, "opponent": opponent, **more})
+
+    def join(self, link, person, place=""):
+        return self.connect(join={"token": Link.parse(link).table, "person": person, "place": place})
 
     def game(self, name):
         return next(game for game in self.lobby().games if game.name == name)
@@ -72,6 +74,24 @@ class RunningGateway(GatewayClient):
     def leave_all(self):
         while self.streams:
             self.streams.pop().leave()
+
+
+class RunningGateway(TableClient):
+    """A gateway's process, and a client of it."""
+
+    def __init__(self, process):
+        self.process = process
+        self.addresses = json.loads(process.stdout.readline())
+        self.url = self.addresses["link"]
+        super().__init__(self.url)
+
+
+@contextmanager
+def served_privately(**config):
+    """Run a gateway with one game and no page, which starts sooner than `served`."""
+    gateway = PrivateGateway(None, GatewayConfig(**config, grpc_port=0, private=True))
+    with closing(gateway), closing(TableClient(gateway.address())) as client:
+        yield client
 
 
 @contextmanager
@@ -126,7 +146,9 @@ class PlayStream:
 
     def turn(self, tick=0):
         """The next frame, from that tick on, that wants an action or ends the game."""
-        return self.until(lambda f: f.table.phase >= pb.Table.BETWEEN or (f.your_turn and f.tick >= tick))
+        return self.until(
+            lambda f: f.table.phase in (pb.Table.BETWEEN, pb.Table.OVER) or (f.your_turn and f.tick >= tick)
+        )
 
     def play_out(self):
         """Finish a turn-based game, always taking the first legal option."""

@@ -106,12 +106,21 @@ function renderOpponentList() {
   }
 }
 
+// With teams, the seats are listed under them.
+function renderSeats() {
+  const { seatNames, teams } = selectedGame();
+  const option = (seat) => new Option(seatNames[seat], seat);
+  const optionGroup = ({ name, seats }) => element("optgroup", { label: name }, ...seats.map(option));
+  fill("seat", [seatNames, teams], () => (teams.length > 1 ? teams.map(optionGroup) : [...seatNames.keys()].map(option)));
+}
+
 function renderSettings() {
-  const { seats, tickSeconds } = selectedGame();
+  const { seats, hasRivals, tickSeconds } = selectedGame();
   const speedOption = (speed) => new Option(speed === 1 ? "Full" : `${Math.round(100 * speed)}%, unrated`, speed);
   fill("speed", lobby.speeds, () => lobby.speeds.map(speedOption));
   byId("pace").hidden = !tickSeconds;
-  for (const id of ["opposition", "seating", "series"]) byId(id).hidden = seats < 2;
+  for (const id of ["opposition", "seating", "series", "invite"]) byId(id).hidden = seats < 2;
+  byId("agent-heading").textContent = seats === 2 && hasRivals ? "Opponent" : "Agent in the other seats";
   // The first option asks for the gateway's default, so the option that would repeat it is hidden.
   const [byDefault, oneGame, bestOfThree] = byId("best-of").options;
   const isBlind = selectedOpponent() === "blind";
@@ -120,37 +129,54 @@ function renderSettings() {
   bestOfThree.hidden = isBlind;
 }
 
-const MATCH_COLUMNS = {
-  "At least": ({ eloFloor }) => signedOrDash(eloFloor),
-  Elo: ({ elo }) => signedOrDash(elo),
-  Won: ({ wins, games }) => `${wins} of ${games}`,
+const BY_RATING = {
+  columns: {
+    "At least": ({ eloFloor }) => signedOrDash(eloFloor),
+    Elo: ({ elo }) => signedOrDash(elo),
+    Won: ({ wins, games }) => `${wins} of ${games}`,
+  },
+  order: "Ranked by the low end of each rating's 95% interval, after a first win or draw. Leaving a game loses it.",
 };
-const SOLO_COLUMNS = {
-  Best: ({ bestScore }) => String(Number(bestScore.toPrecision(6))),
-  Games: ({ games }) => String(games),
+const BY_POINTS = {
+  columns: { Won: BY_RATING.columns.Won },
+  order: "Ranked by the low end of the 95% interval of each share of the points. Leaving a game loses it.",
+};
+const BY_SCORE = {
+  columns: {
+    Best: ({ bestScore }) => String(Number(bestScore.toPrecision(6))),
+    Games: ({ games }) => String(games),
+  },
+  order: "Only finished games count.",
 };
 
+function rankingOf({ seats, hasRivals }) {
+  if (!hasRivals) return BY_SCORE;
+  return seats === 2 ? BY_RATING : BY_POINTS;
+}
+
 function renderLeaders() {
-  const { leaderboard, seats } = selectedGame();
-  const columns = seats > 1 ? MATCH_COLUMNS : SOLO_COLUMNS;
+  const game = selectedGame();
+  const { columns, order } = rankingOf(game);
+  const { leaderboard } = game;
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
   const leaderRow = (leader, i) =>
     row("td", [`${i + 1}`, leader.person, ...Object.values(columns).map((cellOf) => cellOf(leader))]);
-  fill("leaders", [seats, leaderboard], () =>
+  fill("leaders", [order, leaderboard], () =>
     leaderboard.length ? [row("th", ["", "Name", ...Object.keys(columns)]), ...leaderboard.map(leaderRow)] : [],
   );
-  const order = seats > 1
-    ? "Ranked by the low end of each rating's 95% interval, after a first win or draw. Leaving a game loses it."
-    : "Only finished games count.";
   byId("leaders-note").textContent = leaderboard.length ? order : "No games yet. Be the first.";
 }
 
 function renderTables() {
   const tables = lobby.tables.filter(({ dropped }) => !dropped);
-  const summary = (table) => `${table.game}: ${table.person}${table.opponent && ` against ${table.opponent}`}`;
+  const summary = ({ game, person, opponent, people, shared }) => {
+    if (shared) return `${game}: ${people.map(({ name }) => name).join(", ")}`;
+    const { hasRivals } = lobby.games.find(({ name }) => name === game);
+    return `${game}: ${person}${opponent && ` ${hasRivals ? "against" : "with"} ${opponent}`}`;
+  };
   const row = (table) => {
     const onclick = () => resolveChoice({ spectate: table.id });
-    const watch = element("button", { type: "button", onclick }, "Watch");
+    const watch = element("button", { type: "button", hidden: table.shared, onclick }, "Watch");
     return element("li", {}, element("span", {}, summary(table)), watch);
   };
   fill("tables", tables.map((table) => [table.id, summary(table)]), () =>
@@ -161,6 +187,7 @@ function renderTables() {
 function render() {
   renderGames();
   renderOpponents();
+  renderSeats();
   renderSettings();
   renderLeaders();
   renderTables();
@@ -177,7 +204,6 @@ async function refresh() {
   byId("lobby").hidden = false;
 }
 
-byId("person").value = localStorage.getItem("person") ?? "";
 byId("others").onchange = ({ target }) => {
   opponentByGame.set(selectedGame().name, target.value || undefined);
   render();
@@ -189,6 +215,7 @@ byId("start").onsubmit = (event) => {
   const start = { game: selectedGame().name, person, speed: number("speed") };
   if (selectedGame().seats > 1) {
     Object.assign(start, { opponent: selectedOpponent(), seat: number("seat"), bestOf: number("best-of") });
+    start.shared = event.submitter === byId("invite");
   }
   localStorage.setItem("person", person);
   resolveChoice({ start });
@@ -196,6 +223,7 @@ byId("start").onsubmit = (event) => {
 
 // Shows the lobby until the person chooses. Resolves with a stream's first command: `start` or `spectate`.
 export async function chooseTable() {
+  byId("person").value = localStorage.getItem("person") ?? "";
   const poll = setInterval(refresh, POLL_MILLISECONDS);
   const firstCommand = await new Promise((resolve) => {
     resolveChoice = resolve;

@@ -2,14 +2,20 @@
 
 import { chooseTable } from "./lobby.js";
 import { byId } from "./page.js";
+import { askToJoin, hasTableLink } from "./sharing.js";
 import { joinTable } from "./table.js";
 
 addEventListener("hashchange", () => location.reload()); // A new invite has been pasted.
 
+async function nextFirstCommand() {
+  const ticket = sessionStorage.getItem("ticket");
+  if (ticket) return { rejoin: ticket };
+  return (hasTableLink() && (await askToJoin())) || chooseTable();
+}
+
 async function main() {
   for (;;) {
-    const ticket = sessionStorage.getItem("ticket");
-    const firstCommand = ticket ? { rejoin: ticket } : await chooseTable();
+    const firstCommand = await nextFirstCommand();
     byId("table").hidden = false;
     await joinTable(firstCommand);
     byId("table").hidden = true;

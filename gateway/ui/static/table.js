@@ -3,6 +3,7 @@
 import { AnalogSender } from "./analog.js";
 import { byId, toast } from "./page.js";
 import { Picture } from "./paint.js";
+import { forgetTableLink, showLink } from "./sharing.js";
 import { connect } from "./wire.js";
 
 const RETRY_MILLISECONDS = 500;
@@ -53,6 +54,7 @@ class TableView {
     on(this.#screen, "pointerleave", () => this.#onPointer(null));
     on(this.#screen, "pointerdown", (event) => event.button === 0 && this.#onClick(event));
     this.#screen.hidden = true;
+    showLink("");
     byId("loading").hidden = false;
     this.#connect();
     this.#animate();
@@ -69,6 +71,7 @@ class TableView {
 
   #onFrame(frame) {
     if (frame.ticket && frame.ticket !== this.#firstCommand.rejoin) {
+      if (this.#firstCommand.join) forgetTableLink();
       this.#firstCommand = { rejoin: frame.ticket };
       sessionStorage.setItem("ticket", frame.ticket);
     }
@@ -79,6 +82,7 @@ class TableView {
       const { phase, seat, results } = frame.table;
       const outcomes = results.map((result) => result.outcome).join(" ");
       Object.assign(this.#screen.dataset, { phase, seat, outcomes, tick: frame.tick, yourTurn: frame.yourTurn });
+      showLink(frame.link);
       this.#needsPaint = true;
     });
   }
@@ -89,7 +93,7 @@ class TableView {
     if (code === NORMAL_CLOSE_CODE || code >= ERROR_CLOSE_CODE) {
       return this.#end(reason || (this.#firstCommand.spectate ? "The table has closed" : ""));
     }
-    if (this.#firstCommand.start || Date.now() > this.#droppedAt + REJOIN_MILLISECONDS) {
+    if (this.#firstCommand.start || this.#firstCommand.join || Date.now() > this.#droppedAt + REJOIN_MILLISECONDS) {
       return this.#end("The gateway does not answer");
     }
     toast("The connection has dropped. Rejoining…");
@@ -114,6 +118,7 @@ class TableView {
   #onKey(event, down) {
     const name = keyName(event);
     if (event.key === "Escape" && down) return this.#leave();
+    if (event.target === byId("copy")) return;
     if (!name || (down && (event.ctrlKey || event.metaKey || event.altKey))) return;
     event.preventDefault();
     if (this.#heldKeys.has(name) !== down) this.#sendKey(name, down);
@@ -150,7 +155,8 @@ class TableView {
     const canvas = this.#picture.canvas;
     if (!canvas || !this.#needsPaint) return;
     this.#needsPaint = this.#picture.moving;
-    const scale = Math.min(innerWidth / canvas.width, innerHeight / canvas.height, MAX_SCALE);
+    const height = innerHeight - byId("share").offsetHeight;
+    const scale = Math.min(innerWidth / canvas.width, height / canvas.height, MAX_SCALE);
     const overTarget = this.#picture.paint(this.#screen, scale * devicePixelRatio, this.#pointer);
     this.#screen.style.width = `${canvas.width * scale}px`;
     this.#screen.style.cursor = overTarget ? "pointer" : "";

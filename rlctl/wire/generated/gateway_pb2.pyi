@@ -25,7 +25,7 @@ class Lobby(_message.Message):
     def __init__(self, games: _Optional[_Iterable[_Union[Game, _Mapping]]] = ..., tables: _Optional[_Iterable[_Union[Table, _Mapping]]] = ..., speeds: _Optional[_Iterable[float]] = ..., max_tables: _Optional[int] = ..., web_port: _Optional[int] = ...) -> None: ...
 
 class Game(_message.Message):
-    __slots__ = ("name", "about", "seats", "tick_seconds", "heads", "opponents", "default_opponent", "leaderboard")
+    __slots__ = ("name", "about", "seats", "tick_seconds", "heads", "opponents", "default_opponent", "leaderboard", "seat_names", "teams", "has_rivals")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ABOUT_FIELD_NUMBER: _ClassVar[int]
     SEATS_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,9 @@ class Game(_message.Message):
     OPPONENTS_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_OPPONENT_FIELD_NUMBER: _ClassVar[int]
     LEADERBOARD_FIELD_NUMBER: _ClassVar[int]
+    SEAT_NAMES_FIELD_NUMBER: _ClassVar[int]
+    TEAMS_FIELD_NUMBER: _ClassVar[int]
+    HAS_RIVALS_FIELD_NUMBER: _ClassVar[int]
     name: str
     about: str
     seats: int
@@ -42,19 +45,32 @@ class Game(_message.Message):
     opponents: _containers.RepeatedCompositeFieldContainer[Opponent]
     default_opponent: str
     leaderboard: _containers.RepeatedCompositeFieldContainer[Leader]
-    def __init__(self, name: _Optional[str] = ..., about: _Optional[str] = ..., seats: _Optional[int] = ..., tick_seconds: _Optional[float] = ..., heads: _Optional[_Iterable[_Union[Head, _Mapping]]] = ..., opponents: _Optional[_Iterable[_Union[Opponent, _Mapping]]] = ..., default_opponent: _Optional[str] = ..., leaderboard: _Optional[_Iterable[_Union[Leader, _Mapping]]] = ...) -> None: ...
+    seat_names: _containers.RepeatedScalarFieldContainer[str]
+    teams: _containers.RepeatedCompositeFieldContainer[Team]
+    has_rivals: bool
+    def __init__(self, name: _Optional[str] = ..., about: _Optional[str] = ..., seats: _Optional[int] = ..., tick_seconds: _Optional[float] = ..., heads: _Optional[_Iterable[_Union[Head, _Mapping]]] = ..., opponents: _Optional[_Iterable[_Union[Opponent, _Mapping]]] = ..., default_opponent: _Optional[str] = ..., leaderboard: _Optional[_Iterable[_Union[Leader, _Mapping]]] = ..., seat_names: _Optional[_Iterable[str]] = ..., teams: _Optional[_Iterable[_Union[Team, _Mapping]]] = ..., has_rivals: bool = ...) -> None: ...
+
+class Team(_message.Message):
+    __slots__ = ("name", "seats")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SEATS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    seats: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, name: _Optional[str] = ..., seats: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Head(_message.Message):
-    __slots__ = ("name", "size", "idle", "axis")
+    __slots__ = ("name", "size", "idle", "axis", "seats")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     IDLE_FIELD_NUMBER: _ClassVar[int]
     AXIS_FIELD_NUMBER: _ClassVar[int]
+    SEATS_FIELD_NUMBER: _ClassVar[int]
     name: str
     size: int
     idle: int
     axis: Axis
-    def __init__(self, name: _Optional[str] = ..., size: _Optional[int] = ..., idle: _Optional[int] = ..., axis: _Optional[_Union[Axis, _Mapping]] = ...) -> None: ...
+    seats: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, name: _Optional[str] = ..., size: _Optional[int] = ..., idle: _Optional[int] = ..., axis: _Optional[_Union[Axis, _Mapping]] = ..., seats: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Axis(_message.Message):
     __slots__ = ("low", "high", "rest")
@@ -103,44 +119,62 @@ class Leader(_message.Message):
     def __init__(self, person: _Optional[str] = ..., games: _Optional[int] = ..., wins: _Optional[int] = ..., draws: _Optional[int] = ..., losses: _Optional[int] = ..., elo: _Optional[float] = ..., ci95: _Optional[float] = ..., best_score: _Optional[float] = ..., elo_floor: _Optional[float] = ...) -> None: ...
 
 class Command(_message.Message):
-    __slots__ = ("start", "rejoin", "spectate", "action", "key", "click", "analog", "proceed", "resign", "leave")
+    __slots__ = ("start", "join", "rejoin", "spectate", "action", "key", "click", "analog", "sit", "proceed", "resign", "leave")
     START_FIELD_NUMBER: _ClassVar[int]
+    JOIN_FIELD_NUMBER: _ClassVar[int]
     REJOIN_FIELD_NUMBER: _ClassVar[int]
     SPECTATE_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     CLICK_FIELD_NUMBER: _ClassVar[int]
     ANALOG_FIELD_NUMBER: _ClassVar[int]
+    SIT_FIELD_NUMBER: _ClassVar[int]
     PROCEED_FIELD_NUMBER: _ClassVar[int]
     RESIGN_FIELD_NUMBER: _ClassVar[int]
     LEAVE_FIELD_NUMBER: _ClassVar[int]
     start: Start
+    join: Join
     rejoin: str
     spectate: str
     action: Action
     key: Key
     click: Point
     analog: Analog
+    sit: int
     proceed: Empty
     resign: Empty
     leave: Empty
-    def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., rejoin: _Optional[str] = ..., spectate: _Optional[str] = ..., action: _Optional[_Union[Action, _Mapping]] = ..., key: _Optional[_Union[Key, _Mapping]] = ..., click: _Optional[_Union[Point, _Mapping]] = ..., analog: _Optional[_Union[Analog, _Mapping]] = ..., proceed: _Optional[_Union[Empty, _Mapping]] = ..., resign: _Optional[_Union[Empty, _Mapping]] = ..., leave: _Optional[_Union[Empty, _Mapping]] = ...) -> None: ...
+    def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., join: _Optional[_Union[Join, _Mapping]] = ..., rejoin: _Optional[str] = ..., spectate: _Optional[str] = ..., action: _Optional[_Union[Action, _Mapping]] = ..., key: _Optional[_Union[Key, _Mapping]] = ..., click: _Optional[_Union[Point, _Mapping]] = ..., analog: _Optional[_Union[Analog, _Mapping]] = ..., sit: _Optional[int] = ..., proceed: _Optional[_Union[Empty, _Mapping]] = ..., resign: _Optional[_Union[Empty, _Mapping]] = ..., leave: _Optional[_Union[Empty, _Mapping]] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("game", "opponent", "person", "seat", "best_of", "speed")
+    __slots__ = ("game", "opponent", "person", "seat", "best_of", "speed", "shared", "place")
     GAME_FIELD_NUMBER: _ClassVar[int]
     OPPONENT_FIELD_NUMBER: _ClassVar[int]
     PERSON_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
     BEST_OF_FIELD_NUMBER: _ClassVar[int]
     SPEED_FIELD_NUMBER: _ClassVar[int]
+    SHARED_FIELD_NUMBER: _ClassVar[int]
+    PLACE_FIELD_NUMBER: _ClassVar[int]
     game: str
     opponent: str
     person: str
     seat: int
     best_of: int
     speed: float
-    def __init__(self, game: _Optional[str] = ..., opponent: _Optional[str] = ..., person: _Optional[str] = ..., seat: _Optional[int] = ..., best_of: _Optional[int] = ..., speed: _Optional[float] = ...) -> None: ...
+    shared: bool
+    place: str
+    def __init__(self, game: _Optional[str] = ..., opponent: _Optional[str] = ..., person: _Optional[str] = ..., seat: _Optional[int] = ..., best_of: _Optional[int] = ..., speed: _Optional[float] = ..., shared: bool = ..., place: _Optional[str] = ...) -> None: ...
+
+class Join(_message.Message):
+    __slots__ = ("token", "person", "place")
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    PERSON_FIELD_NUMBER: _ClassVar[int]
+    PLACE_FIELD_NUMBER: _ClassVar[int]
+    token: str
+    person: str
+    place: str
+    def __init__(self, token: _Optional[str] = ..., person: _Optional[str] = ..., place: _Optional[str] = ...) -> None: ...
 
 class Action(_message.Message):
     __slots__ = ("options", "values")
@@ -183,7 +217,7 @@ class Point(_message.Message):
     def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
 
 class Table(_message.Message):
-    __slots__ = ("id", "game", "person", "opponent", "phase", "seat", "best_of", "results", "spectators", "dropped", "opponent_latency_ms")
+    __slots__ = ("id", "game", "person", "opponent", "phase", "seat", "best_of", "results", "spectators", "dropped", "opponent_latency_ms", "shared", "people", "notice")
     class Phase(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         LOADING: _ClassVar[Table.Phase]
@@ -192,12 +226,14 @@ class Table(_message.Message):
         PLAYING: _ClassVar[Table.Phase]
         BETWEEN: _ClassVar[Table.Phase]
         OVER: _ClassVar[Table.Phase]
+        WAITING: _ClassVar[Table.Phase]
     LOADING: Table.Phase
     READY: Table.Phase
     COUNTDOWN: Table.Phase
     PLAYING: Table.Phase
     BETWEEN: Table.Phase
     OVER: Table.Phase
+    WAITING: Table.Phase
     ID_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     PERSON_FIELD_NUMBER: _ClassVar[int]
@@ -209,6 +245,9 @@ class Table(_message.Message):
     SPECTATORS_FIELD_NUMBER: _ClassVar[int]
     DROPPED_FIELD_NUMBER: _ClassVar[int]
     OPPONENT_LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
+    SHARED_FIELD_NUMBER: _ClassVar[int]
+    PEOPLE_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
     id: str
     game: str
     person: str
@@ -220,10 +259,27 @@ class Table(_message.Message):
     spectators: int
     dropped: bool
     opponent_latency_ms: float
-    def __init__(self, id: _Optional[str] = ..., game: _Optional[str] = ..., person: _Optional[str] = ..., opponent: _Optional[str] = ..., phase: _Optional[_Union[Table.Phase, str]] = ..., seat: _Optional[int] = ..., best_of: _Optional[int] = ..., results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., spectators: _Optional[int] = ..., dropped: bool = ..., opponent_latency_ms: _Optional[float] = ...) -> None: ...
+    shared: bool
+    people: _containers.RepeatedCompositeFieldContainer[Person]
+    notice: str
+    def __init__(self, id: _Optional[str] = ..., game: _Optional[str] = ..., person: _Optional[str] = ..., opponent: _Optional[str] = ..., phase: _Optional[_Union[Table.Phase, str]] = ..., seat: _Optional[int] = ..., best_of: _Optional[int] = ..., results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., spectators: _Optional[int] = ..., dropped: bool = ..., opponent_latency_ms: _Optional[float] = ..., shared: bool = ..., people: _Optional[_Iterable[_Union[Person, _Mapping]]] = ..., notice: _Optional[str] = ...) -> None: ...
+
+class Person(_message.Message):
+    __slots__ = ("name", "seat", "host", "dropped", "replaced")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    HOST_FIELD_NUMBER: _ClassVar[int]
+    DROPPED_FIELD_NUMBER: _ClassVar[int]
+    REPLACED_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    seat: int
+    host: bool
+    dropped: bool
+    replaced: bool
+    def __init__(self, name: _Optional[str] = ..., seat: _Optional[int] = ..., host: bool = ..., dropped: bool = ..., replaced: bool = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("outcome", "score", "ticks", "seat", "resigned")
+    __slots__ = ("outcome", "score", "ticks", "seat", "resigned", "rank")
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         SOLO: _ClassVar[Result.Outcome]
@@ -239,17 +295,20 @@ class Result(_message.Message):
     TICKS_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
     RESIGNED_FIELD_NUMBER: _ClassVar[int]
+    RANK_FIELD_NUMBER: _ClassVar[int]
     outcome: Result.Outcome
     score: float
     ticks: int
     seat: int
     resigned: bool
-    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., score: _Optional[float] = ..., ticks: _Optional[int] = ..., seat: _Optional[int] = ..., resigned: bool = ...) -> None: ...
+    rank: int
+    def __init__(self, outcome: _Optional[_Union[Result.Outcome, str]] = ..., score: _Optional[float] = ..., ticks: _Optional[int] = ..., seat: _Optional[int] = ..., resigned: bool = ..., rank: _Optional[int] = ...) -> None: ...
 
 class Frame(_message.Message):
-    __slots__ = ("table", "ticket", "refusal", "tick", "your_turn", "mask", "due", "canvas", "stack", "shifts", "layers", "pointing", "glide_seconds", "analog_seconds")
+    __slots__ = ("table", "ticket", "link", "refusal", "tick", "your_turn", "mask", "due", "canvas", "stack", "shifts", "layers", "pointing", "glide_seconds", "analog_seconds")
     TABLE_FIELD_NUMBER: _ClassVar[int]
     TICKET_FIELD_NUMBER: _ClassVar[int]
+    LINK_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
     YOUR_TURN_FIELD_NUMBER: _ClassVar[int]
@@ -264,6 +323,7 @@ class Frame(_message.Message):
     ANALOG_SECONDS_FIELD_NUMBER: _ClassVar[int]
     table: Table
     ticket: str
+    link: str
     refusal: str
     tick: int
     your_turn: bool
@@ -276,7 +336,7 @@ class Frame(_message.Message):
     pointing: Pointing
     glide_seconds: float
     analog_seconds: float
-    def __init__(self, table: _Optional[_Union[Table, _Mapping]] = ..., ticket: _Optional[str] = ..., refusal: _Optional[str] = ..., tick: _Optional[int] = ..., your_turn: bool = ..., mask: _Optional[bytes] = ..., due: _Optional[float] = ..., canvas: _Optional[_Union[Canvas, _Mapping]] = ..., stack: _Optional[_Iterable[str]] = ..., shifts: _Optional[_Iterable[float]] = ..., layers: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ..., pointing: _Optional[_Union[Pointing, _Mapping]] = ..., glide_seconds: _Optional[float] = ..., analog_seconds: _Optional[float] = ...) -> None: ...
+    def __init__(self, table: _Optional[_Union[Table, _Mapping]] = ..., ticket: _Optional[str] = ..., link: _Optional[str] = ..., refusal: _Optional[str] = ..., tick: _Optional[int] = ..., your_turn: bool = ..., mask: _Optional[bytes] = ..., due: _Optional[float] = ..., canvas: _Optional[_Union[Canvas, _Mapping]] = ..., stack: _Optional[_Iterable[str]] = ..., shifts: _Optional[_Iterable[float]] = ..., layers: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ..., pointing: _Optional[_Union[Pointing, _Mapping]] = ..., glide_seconds: _Optional[float] = ..., analog_seconds: _Optional[float] = ...) -> None: ...
 
 class Canvas(_message.Message):
     __slots__ = ("width", "height", "background")

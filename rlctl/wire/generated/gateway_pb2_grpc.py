@@ -56,8 +56,8 @@ class GatewayServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Play(self, request_iterator, context):
-        """The first command is `start`, `rejoin` or `spectate`. Frames then come whenever there is something new; a client
-        that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
+        """The first command is `start`, `join`, `rejoin` or `spectate`. Frames then come whenever there is something new; a
+        client that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

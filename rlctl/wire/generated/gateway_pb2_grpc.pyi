@@ -31,8 +31,8 @@ class GatewayStub:
         rlctl.wire.generated.gateway_pb2.Command,
         rlctl.wire.generated.gateway_pb2.Frame,
     ]
-    """The first command is `start`, `rejoin` or `spectate`. Frames then come whenever there is something new; a client
-    that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
+    """The first command is `start`, `join`, `rejoin` or `spectate`. Frames then come whenever there is something new; a
+    client that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
     """
 
 class GatewayAsyncStub:
@@ -45,8 +45,8 @@ class GatewayAsyncStub:
         rlctl.wire.generated.gateway_pb2.Command,
         rlctl.wire.generated.gateway_pb2.Frame,
     ]
-    """The first command is `start`, `rejoin` or `spectate`. Frames then come whenever there is something new; a client
-    that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
+    """The first command is `start`, `join`, `rejoin` or `spectate`. Frames then come whenever there is something new; a
+    client that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
     """
 
 class GatewayServicer(metaclass=abc.ABCMeta):
@@ -63,8 +63,8 @@ class GatewayServicer(metaclass=abc.ABCMeta):
         request_iterator: _MaybeAsyncIterator[rlctl.wire.generated.gateway_pb2.Command],
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[rlctl.wire.generated.gateway_pb2.Frame], collections.abc.AsyncIterator[rlctl.wire.generated.gateway_pb2.Frame]]:
-        """The first command is `start`, `rejoin` or `spectate`. Frames then come whenever there is something new; a client
-        that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
+        """The first command is `start`, `join`, `rejoin` or `spectate`. Frames then come whenever there is something new; a
+        client that reads slowly misses some. The stream ends with OK after `leave`, or when the table closes.
         """
 
 def add_GatewayServicer_to_server(servicer: GatewayServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -24,21 +24,27 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*rlctl/wire/generated/opponent_worker.proto\x12\x15rlctl.opponent_worker\"q\n\x0bPlayRequest\x12-\n\x05setup\x18\x01 \x01(\x0b\x32\x1c.rlctl.opponent_worker.SetupH\x00\x12+\n\x04view\x18\x02 \x01(\x0b\x32\x1b.rlctl.opponent_worker.ViewH\x00\x42\x06\n\x04kind\"\xd3\x01\n\x05Setup\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\x0c\x12\x11\n\tspec_json\x18\x03 \x01(\t\x12\x1b\n\x0esearch_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bsimulations\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x0c\n\x04seat\x18\x06 \x01(\r\x12\x18\n\x10game_config_json\x18\x07 \x01(\t\x12\x16\n\x0enetwork_module\x18\x08 \x01(\tB\x11\n\x0f_search_secondsB\x0e\n\x0c_simulations\"9\n\x04View\x12\x13\n\x0bobservation\x18\x01 \x01(\x0c\x12\x0c\n\x04mask\x18\x02 \x01(\x0c\x12\x0e\n\x06\x61\x63ting\x18\x03 \x01(\x0c\")\n\x06\x41\x63tion\x12\x0f\n\x07options\x18\x01 \x03(\x03\x12\x0e\n\x06values\x18\x02 \x03(\x01\x32_\n\x0eOpponentWorker\x12M\n\x04Play\x12\".rlctl.opponent_worker.PlayRequest\x1a\x1d.rlctl.opponent_worker.Action(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*rlctl/wire/generated/opponent_worker.proto\x12\x15rlctl.opponent_worker\"s\n\x0bPlayRequest\x12-\n\x05setup\x18\x01 \x01(\x0b\x32\x1c.rlctl.opponent_worker.SetupH\x00\x12-\n\x05views\x18\x02 \x01(\x0b\x32\x1c.rlctl.opponent_worker.ViewsH\x00\x42\x06\n\x04kind\"\xcb\x01\n\x05Setup\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\x0c\x12\x11\n\tspec_json\x18\x03 \x01(\t\x12\x1b\n\x0esearch_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bsimulations\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x18\n\x10game_config_json\x18\x07 \x01(\t\x12\x16\n\x0enetwork_module\x18\x08 \x01(\tB\x11\n\x0f_search_secondsB\x0e\n\x0c_simulationsJ\x04\x08\x06\x10\x07\"I\n\x05Views\x12\x13\n\x0bobservation\x18\x01 \x01(\x0c\x12\x0c\n\x04mask\x18\x02 \x01(\x0c\x12\x0e\n\x06\x61\x63ting\x18\x03 \x01(\x0c\x12\r\n\x05seats\x18\x04 \x03(\r\"\x94\x01\n\x07\x41\x63tions\x12;\n\x07\x62y_seat\x18\x01 \x03(\x0b\x32*.rlctl.opponent_worker.Actions.BySeatEntry\x1aL\n\x0b\x42ySeatEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.rlctl.opponent_worker.Action:\x02\x38\x01\")\n\x06\x41\x63tion\x12\x0f\n\x07options\x18\x01 \x03(\x03\x12\x0e\n\x06values\x18\x02 \x03(\x01\x32`\n\x0eOpponentWorker\x12N\n\x04Play\x12\".rlctl.opponent_worker.PlayRequest\x1a\x1e.rlctl.opponent_worker.Actions(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rlctl.wire.generated.opponent_worker_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_ACTIONS_BYSEATENTRY']._loaded_options = None
+  _globals['_ACTIONS_BYSEATENTRY']._serialized_options = b'8\001'
   _globals['_PLAYREQUEST']._serialized_start=69
-  _globals['_PLAYREQUEST']._serialized_end=182
-  _globals['_SETUP']._serialized_start=185
-  _globals['_SETUP']._serialized_end=396
-  _globals['_VIEW']._serialized_start=398
-  _globals['_VIEW']._serialized_end=455
-  _globals['_ACTION']._serialized_start=457
-  _globals['_ACTION']._serialized_end=498
-  _globals['_OPPONENTWORKER']._serialized_start=500
-  _globals['_OPPONENTWORKER']._serialized_end=595
+  _globals['_PLAYREQUEST']._serialized_end=184
+  _globals['_SETUP']._serialized_start=187
+  _globals['_SETUP']._serialized_end=390
+  _globals['_VIEWS']._serialized_start=392
+  _globals['_VIEWS']._serialized_end=465
+  _globals['_ACTIONS']._serialized_start=468
+  _globals['_ACTIONS']._serialized_end=616
+  _globals['_ACTIONS_BYSEATENTRY']._serialized_start=540
+  _globals['_ACTIONS_BYSEATENTRY']._serialized_end=616
+  _globals['_ACTION']._serialized_start=618
+  _globals['_ACTION']._serialized_end=659
+  _globals['_OPPONENTWORKER']._serialized_start=661
+  _globals['_OPPONENTWORKER']._serialized_end=757
 # @@protoc_insertion_point(module_scope)

@@ -37,7 +37,7 @@ class OpponentWorkerStub(object):
         self.Play = channel.stream_stream(
                 '/rlctl.opponent_worker.OpponentWorker/Play',
                 request_serializer=rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.PlayRequest.SerializeToString,
-                response_deserializer=rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.Action.FromString,
+                response_deserializer=rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.Actions.FromString,
                 _registered_method=True)
 
 
@@ -45,8 +45,8 @@ class OpponentWorkerServicer(object):
     """Missing associated documentation comment in .proto file."""
 
     def Play(self, request_iterator, context):
-        """One call is one game: a `setup`, and then a `view` for each tick. Each view in which the seat is acting gets an
-        action. A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
+        """One call is one game: a `setup`, and then `views` for each tick. If any of their seats is acting, they get a reply.
+        A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -58,7 +58,7 @@ def add_OpponentWorkerServicer_to_server(servicer, server):
             'Play': grpc.stream_stream_rpc_method_handler(
                     servicer.Play,
                     request_deserializer=rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.PlayRequest.FromString,
-                    response_serializer=rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.Action.SerializeToString,
+                    response_serializer=rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.Actions.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -87,7 +87,7 @@ class OpponentWorker(object):
             target,
             '/rlctl.opponent_worker.OpponentWorker/Play',
             rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.PlayRequest.SerializeToString,
-            rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.Action.FromString,
+            rlctl_dot_wire_dot_generated_dot_opponent__worker__pb2.Actions.FromString,
             options,
             channel_credentials,
             insecure,

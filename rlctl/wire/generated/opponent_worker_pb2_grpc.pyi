@@ -23,19 +23,19 @@ class OpponentWorkerStub:
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     Play: grpc.StreamStreamMultiCallable[
         rlctl.wire.generated.opponent_worker_pb2.PlayRequest,
-        rlctl.wire.generated.opponent_worker_pb2.Action,
+        rlctl.wire.generated.opponent_worker_pb2.Actions,
     ]
-    """One call is one game: a `setup`, and then a `view` for each tick. Each view in which the seat is acting gets an
-    action. A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
+    """One call is one game: a `setup`, and then `views` for each tick. If any of their seats is acting, they get a reply.
+    A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
     """
 
 class OpponentWorkerAsyncStub:
     Play: grpc.aio.StreamStreamMultiCallable[
         rlctl.wire.generated.opponent_worker_pb2.PlayRequest,
-        rlctl.wire.generated.opponent_worker_pb2.Action,
+        rlctl.wire.generated.opponent_worker_pb2.Actions,
     ]
-    """One call is one game: a `setup`, and then a `view` for each tick. Each view in which the seat is acting gets an
-    action. A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
+    """One call is one game: a `setup`, and then `views` for each tick. If any of their seats is acting, they get a reply.
+    A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
     """
 
 class OpponentWorkerServicer(metaclass=abc.ABCMeta):
@@ -44,9 +44,9 @@ class OpponentWorkerServicer(metaclass=abc.ABCMeta):
         self,
         request_iterator: _MaybeAsyncIterator[rlctl.wire.generated.opponent_worker_pb2.PlayRequest],
         context: _ServicerContext,
-    ) -> typing.Union[collections.abc.Iterator[rlctl.wire.generated.opponent_worker_pb2.Action], collections.abc.AsyncIterator[rlctl.wire.generated.opponent_worker_pb2.Action]]:
-        """One call is one game: a `setup`, and then a `view` for each tick. Each view in which the seat is acting gets an
-        action. A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
+    ) -> typing.Union[collections.abc.Iterator[rlctl.wire.generated.opponent_worker_pb2.Actions], collections.abc.AsyncIterator[rlctl.wire.generated.opponent_worker_pb2.Actions]]:
+        """One call is one game: a `setup`, and then `views` for each tick. If any of their seats is acting, they get a reply.
+        A player that fails ends the call with ABORTED. Any other ending means that the worker has died.
         """
 
 def add_OpponentWorkerServicer_to_server(servicer: OpponentWorkerServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

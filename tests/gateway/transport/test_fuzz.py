@@ -86,6 +86,8 @@ class Fuzzer:
         pick = self.rng.choice
         kinds = {
             "start": {"game": pick(("", "snake", *WORDS)), "opponent": pick(WORDS), "seat": pick(NUMBERS)},
+            "join": {"token": pick(WORDS), "person": pick(WORDS), "place": pick(WORDS)},
+            "sit": pick(NUMBERS),
             "rejoin": pick(WORDS),
             "spectate": pick(WORDS),
             "action": {"options": [pick(NUMBERS) for _ in range(pick((0, 1, 1, 2, 2, 100)))]},
@@ -116,6 +118,7 @@ class Fuzzer:
             return [self.malformed(as_json)]
         game, opponent = rng.choice((("duel", "spam"), ("connect6", "random"), ("snake", "")))
         start = {"game": game, "opponent": opponent, "best_of": rng.randint(0, 3), "person": rng.choice(("", "{0}%s"))}
+        start["shared"] = rng.random() < 0.2
         first = pb.Command(start=start) if rng.random() < 0.9 else pb.Command(spectate=self.spectated)
         odd = [self.command() for _ in range(rng.randint(0, 20))]
         return [*(command.SerializeToString() for command in (first, *odd)), self.malformed(as_json)]

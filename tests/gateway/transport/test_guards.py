@@ -63,6 +63,8 @@ def bystander(gateway):
         ({"game": "duel", "opponent": "newest"}, "no run of duel is training"),
         ({"game": "snake", "opponent": "random"}, "has no opponent"),
         ({"game": "duel", "seat": 2}, "has 2 seats"),
+        ({"game": "duel", "place": "third"}, "no seat or team 'third'"),
+        ({"game": "snake", "shared": True}, "cannot be shared"),
         ({"game": "duel", "best_of": 10}, "at most 9"),
         ({"game": "duel", "speed": 100}, "speeds are"),
         ({"game": "duel", "speed": float("nan")}, "speeds are"),
@@ -172,6 +174,7 @@ def test_an_invite_a_limit_on_tables_and_an_opponent_that_never_answers(tmp_path
         (("play", "duel", "--list", "--vs", "mastr"), "did you mean master?"),
         (("play", "duel", "--list", "--gateway", "nonsense"), "HOST:PORT"),
         (("play", "duel", "--spectate", "abc"), "--spectate needs --gateway"),
+        (("play", "duel", "--share"), "--share needs --gateway"),
         (("serve", "actor", "--port", 1), "--port is for the gateway"),
     ],
 )
