@@ -64,7 +64,7 @@ class Ranking:
     def has_beaten(self, name: str, other: str) -> bool:
         """Whether `name` is the better of two snapshots beyond noise, in the games between them.
 
-        If all of those were draws, as where both seats get the same reward, their scores against the anchor decide.
+        If all of those were draws, as where all seats get the same reward, their scores against the anchor decide.
         """
         if self._games[frozenset((name, other))] < self._enough_games:
             return False
@@ -89,7 +89,7 @@ class Ranking:
         )
 
     def _sort_key(self, entry: pb.PoolEntry) -> tuple[float, float, float]:
-        """The score breaks ties in Elo, since every game is a draw where both seats get the same reward."""
+        """The score breaks ties in Elo, since every game is a draw where all seats get the same reward."""
         return round(self.ratings[entry.name].elo, 3), self.score(entry.name) or 0, entry.seconds
 
 

@@ -20,13 +20,14 @@ SHORT = {
 }
 
 
-def test_the_air_hockey_tutorial_runs_as_it_is_written_in_short_form(tmp_path, capfd, monkeypatch):
-    shutil.copy(EXAMPLES / "air_hockey.py", ".")
-    monkeypatch.syspath_prepend(tmp_path)
+def follow(example, capfd, monkeypatch):
+    """Run an example's page in short form. Returns the last output of each command."""
+    shutil.copy(EXAMPLES / f"{example}.py", ".")
+    monkeypatch.syspath_prepend(Path.cwd())
     output = {}
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", (EXAMPLES / "air_hockey.md").read_text(), re.DOTALL):
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", (EXAMPLES / f"{example}.md").read_text(), re.DOTALL):
         if language == "text":
-            assert block in output["train"]
+            assert block in [*output.values()][-1]
         if language == "python":
             exec(block, {})
             output["python"] = capfd.readouterr().out
@@ -34,6 +35,19 @@ def test_the_air_hockey_tutorial_runs_as_it_is_written_in_short_form(tmp_path, c
             assert not app([*arguments, *SHORT[arguments[0]].split()], standalone_mode=False)
             output[arguments[0]] = "".join(capfd.readouterr())
     assert "no problem found" in output["check"]
+    return output
+
+
+def test_the_soccer_tutorial_runs_as_it_is_written_in_short_form(capfd, monkeypatch):
+    output = follow("soccer", capfd, monkeypatch)
+    assert "teams: red (red_0, red_1) against blue" in output["train"]
+    assert "over 2 games" in output["eval"] and "run:best" in output["play"]
+    assert Image.open("soccer.gif").n_frames > 1
+    assert re.fullmatch(r"\{'red': \d+, 'blue': \d+}\n", output["python"])
+
+
+def test_the_air_hockey_tutorial_runs_as_it_is_written_in_short_form(capfd, monkeypatch):
+    output = follow("air_hockey", capfd, monkeypatch)
     assert "230 ms for runs/hockey, 230 ms for air_hockey.py:Striker" in output["eval"]
     assert "run:best" in output["play"]
     assert "the exploiter won" in output["exploit"] and "weakness" in output["exploit"]

@@ -15,7 +15,7 @@ def as_seen_by(agent: GameSpec, game: GameSpec) -> GameSpec:
         return game
     if agent.shows_seat:
         space = spaces.by_seat([space] * game.seats)
-    elif len(space["parts"]) == 2:  # One observation space for both seats, and then the one-hot seat.
+    elif len(space["parts"]) == 2:  # One observation space for all seats, and then the one-hot seat.
         space = space["parts"][0]
     else:  # The seats have spaces of their own.
         return game

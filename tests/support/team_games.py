@@ -74,6 +74,22 @@ class Doors(Simultaneous):
         return dict.fromkeys(actions, len(set(actions.values())))
 
 
+class Secret(Simultaneous):
+    """Only `state` has the coin. Heads pays all 10, and each seat that names the coin gets 1."""
+
+    metadata: ClassVar = {"teams": "one"}
+
+    def starters(self):
+        self.coin = self.rng.integers(2)
+        return self.possible_agents
+
+    def state(self):
+        return np.float32([self.coin])
+
+    def play(self, actions):
+        return {agent: 10 * self.coin + (action == self.coin) for agent, action in actions.items()}
+
+
 class Chase(Simultaneous):
     """Two hunters and a prey see a cue. A hunter is paid for naming it, and the prey for the next number.
 
