@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -91,7 +90,7 @@ def tell_table_link(link: str) -> None:
         print(f"others join this table in a browser, or with {GATEWAY_VARIABLE}='LINK' rlctl play", file=sys.stderr)
         print(printable(link), file=sys.stderr)
     else:
-        path = write_private_file(f"table-{os.getpid()}.link", link + "\n")
+        path = write_private_file("table.link", link + "\n")
         print(f"the link by which others join this table is in {path}", file=sys.stderr)
 
 

@@ -111,6 +111,7 @@ class Window:
 
     def refit(self) -> None:
         """Take the size of the next scene that is shown."""
+        os.environ.setdefault("SDL_VIDEO_CENTERED", "1")  # A window that grew from its corner could leave the screen.
         self._glide = None
 
     def toast(self, message: str) -> None:

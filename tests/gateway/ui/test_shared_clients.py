@@ -66,6 +66,7 @@ def test_a_window_joins_by_the_link_and_takes_the_size_of_the_game(squads):
         window.key("0", True)
         host.send(key={"name": "1", "down": True})
         assert host.phase("OVER").table.results[0].outcome == pb.Result.WIN
+        window.focus()
         window.key("esc", True)
         out, err = window.process.communicate(timeout=60)
     (series,) = json.loads(out)["series"]
