@@ -98,7 +98,8 @@ def _rest(session: Session, seconds: float, cpu_seconds: float, longest: float =
         min(session.rest_seconds(seconds, cpu_seconds, share), longest),
         SHORTEST_REST_SECONDS,
         min(config.league.snapshot_seconds / LOOKS_PER_SNAPSHOT, 1) if session.plan.spec.has_rivals else 0,
-        session.state.seconds / 200,  # Rests grow with the run, which bounds its logs.
+        # Rests grow with the run, which bounds its logs. A target is then still noticed soon, and at little cost.
+        session.state.seconds / (200 if session.target_score is None else 50),
     )
     wake_at = time.monotonic() + rest_seconds
     while session.member.training and time.monotonic() < wake_at:

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
+from rlctl.algorithms import soap
 from rlctl.config.schema import LearnerSettings
 from rlctl.networks.base import Network
 
@@ -61,6 +62,9 @@ class Trainer(ABC):
         self.gradient, momentum, variance = (network.flat.new_zeros(trained) for _ in range(3))
         self._all_weights = Span(network.flat[:trained], self.average.flat[:trained], self.gradient, momentum, variance)
 
+        self._eigenbases = soap.Eigenbases(self._parameters) if settings.optimizer == "soap" else None
+        self._beta2 = soap.BETA2 if self._eigenbases else ADAM_BETA2
+
         names = list(self.schedule(0))
         self._schedule = network.flat.new_zeros(self.burst_updates, len(names))
         self._schedule_rows = [dict(zip(names, row, strict=True)) for row in self._schedule]
@@ -73,6 +77,7 @@ class Trainer(ABC):
             "momentum": momentum,
             "variance": variance,
             "rewards": self._reward_sums,
+            **(self._eigenbases.state if self._eigenbases else {}),
         }
 
     def prepare(self, batch: Batch) -> None:
@@ -80,6 +85,8 @@ class Trainer(ABC):
         rows = [list(self.schedule(self.updates + k).values()) for k in range(len(self._schedule_rows))]
         self._schedule.copy_(torch.tensor(rows), non_blocking=True)
         self._burst_start = self.updates
+        if self._eigenbases and self.updates and self.updates % soap.REFRESH_UPDATES < self.burst_updates:
+            self._eigenbases.refresh()
         if self.reward_rows and self.settings.scale_rewards:
             self._update_value_scale(batch["reward"][self.reward_rows])
 
@@ -95,7 +102,7 @@ class Trainer(ABC):
         """The hyperparameters that change with time, for the update that follows `updates` others."""
         settings = self.settings
         step = updates + 1
-        bias_correction = (1 - ADAM_BETA2**step) ** 0.5
+        bias_correction = (1 - self._beta2**step) ** 0.5
         step_size = settings.learning_rate * bias_correction / (1 - settings.momentum**step)
         if settings.slowing_updates:
             step_size /= 1 + step / settings.slowing_updates
@@ -123,11 +130,20 @@ class Trainer(ABC):
         gradient = span.gradient  # It is reused as scratch space below, so that nothing is allocated.
         gradient.div_(gradient.norm().div_(self.settings.max_gradient_norm).clamp_(min=1))
         span.momentum.lerp_(gradient, 1 - self.settings.momentum)
-        span.variance.lerp_(gradient.square_(), 1 - ADAM_BETA2)
-        denominator = torch.sqrt(span.variance, out=gradient).add_(scheduled["epsilon"])
-        span.weights.addcmul_(torch.div(span.momentum, denominator, out=gradient), scheduled["step_size"], value=-1)
+        if bases := self._eigenbases:
+            bases.observe(gradient)
+            step = bases.rotate_back(self._adam_step(span, bases.rotate(gradient), bases.rotate(span.momentum.clone())))
+        else:
+            step = self._adam_step(span, gradient, span.momentum)
+        span.weights.addcmul_(step, scheduled["step_size"], value=-1)
         span.average.lerp_(span.weights, scheduled["averaging"])
         self._average_buffers.copy_(self._buffers)  # Statistics are running averages already, and may restart.
+
+    def _adam_step(self, span: Span, gradient: Tensor, momentum: Tensor) -> Tensor:
+        """Update the variance, and return the momentum divided by its root. That overwrites `gradient`."""
+        span.variance.lerp_(gradient.square_(), 1 - self._beta2)
+        denominator = torch.sqrt(span.variance, out=gradient).add_(self.scheduled["epsilon"])
+        return torch.div(momentum, denominator, out=gradient)
 
     def _update_value_scale(self, reward: Tensor) -> None:
         """Choose the value scale from these rewards, [time, windows], and all before them.

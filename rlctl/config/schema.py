@@ -56,7 +56,10 @@ class NetworkSettings(Settings):
 
 
 class LearnerSettings(Settings):
-    learning_rate: float = Field(1e-3, gt=0, le=1, description="Learning rate of the Adam optimizer")
+    optimizer: Literal["adam", "soap"] = Field(
+        "adam", description="adam, or soap: a preconditioned Adam, which takes longer and learns more from an update"
+    )
+    learning_rate: float = Field(1e-3, gt=0, le=1, description="Learning rate of the optimizer")
     momentum: float = Field(0.9, ge=0, lt=1, description="Adam's beta1. Momentum is a lag, which makes self-play cycle")
     slowing_updates: int = Field(
         0, ge=0, description="Learning-rate decay: the rate is divided by 1 + updates / this; 0 for none"

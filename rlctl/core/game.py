@@ -119,14 +119,16 @@ class Game(ABC):
 
     def scene(self, instance: int) -> Scene:
         """How an instance looks to an onlooker. By default it is `picture`, below the scores."""
-        return default_scene.framed(self.score[instance], self.picture(instance, 0))
+        picture = self.picture(instance, 0)
+        return default_scene.framed(self.score[instance], picture, self.spec.teams, self.spec.seat_names)
 
     def scene_for(self, instance: int, seat: int) -> Scene:
         """The scene for a person who plays `seat`, with their controls. It must not give away hidden state."""
         if type(self).scene is not Game.scene:
             return self.scene(instance)
-        scene = default_scene.framed(self.score[instance], self.picture_for(instance, seat))
-        return default_scene.with_controls(scene, self.spec, self.mask[instance, seat])
+        picture = self.picture_for(instance, seat)
+        scene = default_scene.framed(self.score[instance], picture, self.spec.teams, self.spec.seat_names, seat)
+        return default_scene.with_controls(scene, self.spec, self.mask[instance, seat], seat)
 
     def close(self) -> None:  # noqa: B027
         """Release whatever the game holds outside Python."""

@@ -242,6 +242,11 @@ class GameSpec(Settings):
         """Whether rlctl adds the seat to what the env observes."""
         return (self.observation_space or {}).get("kind") == "by seat"
 
+    @property
+    def shows_roles(self) -> bool:
+        """Whether there are several roles, and an observation tells which it is from, as a network for each needs."""
+        return bool(self.roles) and self.shows_seat
+
     def latency_or_default(self, latency_ms: float | None) -> float:
         """Wherever a latency can be set, None means the game's own."""
         return self.latency_ms if latency_ms is None else latency_ms

@@ -13,7 +13,7 @@ from rlctl.networks.gaussian import GaussianHead
 from rlctl.networks.heads import learned_sizes, recent_action_count, recent_axis_inputs
 from rlctl.networks.mlp import MLP
 from rlctl.networks.normalizer import ObservationNormalizer
-from rlctl.networks.roles import RoleMLPs, has_role_networks
+from rlctl.networks.roles import RoleMLPs
 
 AXIS_GAIN_PER_STD = 0.4  # A step that suits a logit would move a narrow Gaussian by much of its deviation.
 MASK_BIAS = -1e4  # Added to illegal options' logits. It is finite, so that an empty mask gives no NaN.
@@ -45,7 +45,7 @@ class ActorCritic(Network):
         self.input_size = self.encoder.outputs + len(spec.discrete_heads) + self._action_inputs
         self.input_size += recent_axis_inputs(spec)
         self.hidden: MLP | RoleMLPs
-        if has_role_networks(spec):
+        if spec.shows_roles:
             self.hidden = RoleMLPs(spec, self.input_size, settings)
         else:
             self.hidden = MLP(self.input_size, settings.width, settings.depth, settings.layer_norm)

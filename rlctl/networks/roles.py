@@ -8,11 +8,6 @@ from rlctl.core.spec import GameSpec
 from rlctl.networks.mlp import MLP
 
 
-def has_role_networks(spec: GameSpec) -> bool:
-    """A row's role follows from its seat, which the observation must therefore hold."""
-    return bool(spec.roles) and spec.shows_seat
-
-
 class RoleMLPs(nn.Module):
     """Each row goes through its role's MLP, whose output has a block of its own among zeros.
 
@@ -35,7 +30,7 @@ class RoleMLPs(nn.Module):
     def forward(self, inputs_and_role: Tensor) -> Tensor:
         """From [..., inputs + roles] to [..., outputs]."""
         inputs, role = inputs_and_role.tensor_split([-len(self._mlps)], dim=-1)
-        if inputs.is_cuda or torch.compiler.is_compiling():  # In a graph, no shape may depend on the data.
+        if torch.compiler.is_compiling():  # In an exported graph, no shape may depend on the data.
             return torch.cat([mlp.forward(inputs) * role[..., r, None] for r, mlp in enumerate(self._mlps)], dim=-1)
         flat = inputs.flatten(0, -2)
         blocks = []

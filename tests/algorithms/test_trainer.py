@@ -26,6 +26,23 @@ def test_the_flat_optimizer_equals_torchs_adam_with_clipping():
     assert (trainer.network.flat - twin.flat).abs().mean() < 1e-5
 
 
+def test_soap_fits_a_badly_conditioned_layer_far_closer_than_adam():
+    def error_left(optimizer):
+        trainer = Pipeline(name(Counting), learner__optimizer=optimizer, network__width=16).policy.trainer
+        layer = trainer.network.hidden.layers[1].weight
+        mixing = torch.linalg.qr(torch.randn(16, 16)).Q * torch.logspace(0, -2, 16)
+        target = layer.detach() + 0.05 * torch.randn(16, 16)
+        others = [parameter for parameter in trainer.network.parameters() if parameter is not layer]
+        for _ in range(100):
+            trainer.prepare({"reward": torch.zeros(2, 1)})
+            for _ in range(trainer.burst_updates):
+                unmoved = sum(0 * parameter.sum() for parameter in others)
+                trainer.optimize(((layer - target) @ mixing).square().sum() + unmoved)
+        return (layer - target).norm().item()
+
+    assert error_left("soap") < 0.2 * error_left("adam")
+
+
 def test_observations_are_standardized_over_all_batches_and_constants_are_ignored():
     normalizer = Pipeline(name(Counting)).policy.trainer.network.normalizer
     batches = torch.stack([torch.randn(8, 100) + 1000 + torch.arange(8)[:, None], torch.full((8, 100), 7.0)], dim=2)
@@ -46,9 +63,9 @@ def test_changing_the_value_scale_changes_no_value():
     torch.testing.assert_close(network(inputs) * network.value_unit, before)
 
 
-@pytest.mark.parametrize("algo", ["ddqn", "acer", "ppo"])
-def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(tmp_path, algo):
-    pipeline = Pipeline(name(Counting), algo=algo)
+@pytest.mark.parametrize(("algo", "optimizer"), [("ddqn", "adam"), ("acer", "adam"), ("ppo", "adam"), ("ppo", "soap")])
+def test_training_goes_on_from_a_checkpoint_as_if_never_stopped(tmp_path, algo, optimizer):
+    pipeline = Pipeline(name(Counting), algo=algo, learner__optimizer=optimizer)
     pipeline.play(5)
     original, restored = pipeline.policy, Policy("main", pipeline.plan, torch.device("cpu"))
     original.steps, original.episodes = 123, 45

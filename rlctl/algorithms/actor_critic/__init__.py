@@ -23,6 +23,11 @@ class ActorCriticAlgorithm(Algorithm):
     def estimated_weights(self) -> int:
         return estimate_weights(self.spec, self.network_settings, self.network_settings.memory)
 
+    @property
+    def supports_cuda_graphs(self) -> bool:
+        """With an MLP for each role, which rows go through which depends on the data."""
+        return super().supports_cuda_graphs and not self.spec.shows_roles
+
     def policy_columns(self) -> tuple[Column, ...]:
         """The standard columns, those that `PolicyPlayer` fills, and a teacher's advice."""
         spec = self.spec

@@ -43,12 +43,13 @@ MOVES: RawConfig = {
 # Where things move frame by frame, most of a policy's randomness is only a shaky hand.
 IN_MOTION: RawConfig = {"algo": {"temperature": 0.5}}
 # Several learners at once soon settle on a dull way to get along, unless they keep trying others.
-CROWD: RawConfig = {"algo": {"entropy": 0.1}}
+CROWD: RawConfig = {"algo": {"entropy": 0.4, "annealing_updates": 100}}
 # A scene of a few dozen steps that is always cut short, as in the particle worlds. A step's effect shows at once,
 # and looking further ahead only adds the noise of the others' actions. An LSTM costs more than it tells.
 SHORT_SCENE: RawConfig = {
-    "algo": {"value_weight": 3, "trace_decay": 0.6, "temperature": 0.5},
-    "learner": {"learning_rate": 4e-3, "slowing_updates": 2000, "batch_size": 512, "discount": 0.9},
+    "algo": {"epochs": 3, "value_weight": 3, "trace_decay": 0.6, "temperature": 0.5},
+    "network": {"depth": 3},
+    "learner": {"optimizer": "soap", "slowing_updates": 2000, "burst": 2, "discount": 0.9},
     "actor": {"games": 32, "unroll": 16},
 }
 COOPERATIVE: RawConfig = {"algo": {"temperature": 0.0}}  # With no rival to read it, an agent gains nothing by mixing.
@@ -98,7 +99,7 @@ def ppo_defaults(traits: GameTraits) -> RawConfig:
         {"actor": _crowded_batch(spec.seats)} if traits.is_simultaneous and spec.seats > 2 else {},
         _kind_defaults(traits),
         COOPERATIVE if spec.seats > 1 and not spec.has_rivals else {},
-        COSTLY_STEPS if _row_seconds(traits) > COSTLY_ROW_SECONDS else {},
+        COSTLY_STEPS if _row_seconds(traits) > COSTLY_ROW_SECONDS and not _is_short_scene(traits) else {},
         IMAGES if spec.observation_size > LARGE_OBSERVATION else {},
         MEMORY if not _is_short_scene(traits) and traits.probed(needs_memory, False) else {},
     )

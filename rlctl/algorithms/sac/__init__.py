@@ -12,6 +12,7 @@ from rlctl.core.columns import Column, Layout
 from rlctl.core.decisions import decision_columns
 from rlctl.core.errors import RlctlError
 from rlctl.core.player import Player
+from rlctl.core.settings import BadSetting
 from rlctl.networks.heads import recent_axis_inputs
 
 if TYPE_CHECKING:
@@ -44,6 +45,10 @@ class SAC(Algorithm):
     def _recent_inputs(self) -> int:
         """Only in a game with a clock can earlier actions still be on their way."""
         return recent_axis_inputs(self.spec) if self.spec.tick_seconds else 0
+
+    def check_learner(self, settings: LearnerSettings) -> None:
+        if settings.optimizer != "adam":
+            raise BadSetting("learner.optimizer", "sac steps its policy and its critics apart, which only adam can")
 
     def layout(self) -> Layout:
         columns = [

@@ -39,7 +39,7 @@ class Tabular(Algorithm):
         q_table_shape(self.spec)
 
     def unused_settings(self) -> tuple[str, ...]:
-        optimizer = ("learning_rate", "slowing_updates", "max_gradient_norm", "scale_rewards", "graphs")
+        optimizer = ("optimizer", "learning_rate", "slowing_updates", "max_gradient_norm", "scale_rewards", "graphs")
         return ("network", *(f"learner.{key}" for key in optimizer))
 
     @cached_property

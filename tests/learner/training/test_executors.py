@@ -7,6 +7,7 @@ import torch
 from control_games import Pad, Steer
 from odd_games import name
 from pipeline import Pipeline
+from team_games import Secret
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 from toy_games import Counting
@@ -29,6 +30,10 @@ RUNS = {
     "board": ("connect6-dqn", BOARD),
     "acer": ("duel", {"algo__sequence": 4, "algo__imitation_updates": 2}),
     "ppo": (name(Counting), {"algo": "ppo", "algo__sequence": 4}),
+    "ppo, state and soap": (
+        name(Secret),
+        {"learner__optimizer": "soap", "network__critic_state": True, "algo__mixed_precision": False},
+    ),
     "search": ("connect6", BOARD | {"algo__horizon": 2}),
     "search on copies": (
         f"{Path(__file__).parents[3]}/examples/knights.py:Knights",
