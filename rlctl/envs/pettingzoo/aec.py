@@ -1,15 +1,17 @@
 """PettingZoo's agent-environment-cycle (AEC) envs, whose agents take turns, as a Game."""
 
+import operator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from rlctl.core.arrays import Array
 from rlctl.core.scene import Scene
 from rlctl.core.spec import GameSpec
 from rlctl.envs.adapter.options import AdapterOptions
 from rlctl.envs.pettingzoo import click_targets
-from rlctl.envs.pettingzoo.base import ByAgent, Options, PettingZooGame
+from rlctl.envs.pettingzoo.base import ByAgent, PettingZooGame
 
 
 class AecGame(PettingZooGame):
@@ -26,12 +28,21 @@ class AecGame(PettingZooGame):
         env.reset(seed=seed)
         self._give_turn(i, env.agent_selection, env.infos)
 
-    def _step_env(self, i: int, options: Options) -> None:
+    def _step(self, actions: Array) -> None:
+        super()._step(actions)
+        if self.spec.seats > 2:
+            self.eliminated &= ~self.acting[..., 0]  # An agent may come back.
+
+    def _needed_actions(self, actions: Array) -> Array:
+        return actions[np.arange(self.count), self._movers]
+
+    def _step_env(self, i: int, options: list[Any]) -> None:
+        """`options` has the mover's, one for each head."""
         self._steps[i] += 1
         env = self.envs[i]
         seat = self._movers[i]
         cumulative_before = None if self._env_fills_rewards else self._cumulative_rewards(env)
-        env.step(self._translator.env_action(options[seat], self._rows[i][seat].mask, seat))
+        env.step(self._translator.env_action(options, self._rows[i][seat].mask, seat))
         rewards = self._step_rewards(env, seat, cumulative_before)
         infos = env.infos
         live_agents = env.agents
@@ -61,7 +72,6 @@ class AecGame(PettingZooGame):
 
     def _give_turn(self, i: int, agent: Any, infos: ByAgent) -> None:
         seat = self._movers[i] = self._seat_of(agent)
-        self.eliminated[i, seat] = False  # It may have come back.
         self.acting[i] = self._acting_by_mover[seat]
         self._observe_agent(i, seat, self.envs[i].observe(agent), infos.get(agent), True)
 
@@ -78,11 +88,15 @@ class AecGame(PettingZooGame):
     def _step_rewards(self, env: Any, mover: int, cumulative_before: list[float] | None) -> list[float]:
         """Each seat's reward for the last step. Some envs clear `rewards` in `step`, and pay only through `last()`."""
         rewards = self._numbers_by_seat(env.rewards, "reward")
-        if cumulative_before is None or any(rewards):
+        if cumulative_before is None or (rewards is not self._zero_by_seat and any(rewards)):
             self._env_fills_rewards = True
             return rewards
-        cumulative_before[mover] = 0  # A step restarts the mover's sum.
-        return [now - before for now, before in zip(self._cumulative_rewards(env), cumulative_before, strict=True)]
+        cumulative = self._cumulative_rewards(env)
+        if cumulative_before is self._zero_by_seat:
+            return cumulative
+        gains = list(map(operator.sub, cumulative, cumulative_before))
+        gains[mover] = cumulative[mover]  # A step restarts the mover's sum.
+        return gains
 
     def state(self) -> Any:
         """Only what the next step needs, since copying states is much of a tree search's work."""

@@ -32,6 +32,8 @@ class PettingZooGame(Adapter):
         super().__init__(spec, len(envs), envs, options)
         self._agents = tuple(envs[0].possible_agents)
         self._seats = {agent: seat for seat, agent in enumerate(self._agents)}
+        self._zero_by_agent = dict.fromkeys(self._agents, 0.0)
+        self._zero_by_seat = [0.0] * spec.seats
         self._steps = [0] * len(envs)
         self._any_terminated = [False] * len(envs)  # Whether an agent has terminated in the last step.
         space = spec.observation_space or {}
@@ -70,16 +72,20 @@ class PettingZooGame(Adapter):
 
     def _step(self, actions: Array) -> None:
         ended = (self.terminated | self.truncated).tolist()
-        for i, options in enumerate(actions.tolist()):
+        for i, options in enumerate(self._needed_actions(actions).tolist()):
             if not ended[i]:
                 self._step_env(i, options)
         self._write_steps()
+
+    def _needed_actions(self, actions: Array) -> Array:
+        """The part of [instances, seats, heads] that `_step_env` takes, with a row for each instance."""
+        return actions
 
     @abstractmethod
     def _reset_env(self, i: int, seed: int) -> None: ...
 
     @abstractmethod
-    def _step_env(self, i: int, options: Options) -> None: ...
+    def _step_env(self, i: int, options: list[Any]) -> None: ...
 
     def _observe_agent(self, i: int, seat: int, observation: Any, info: Any, acts: bool) -> None:
         row = self._rows[i][seat]
@@ -96,6 +102,12 @@ class PettingZooGame(Adapter):
         return self._seats[agent]
 
     def _numbers_by_seat(self, by_agent: ByAgent, what: str) -> list[float]:
+        """Nobody may change the result."""
+        try:
+            if by_agent == self._zero_by_agent:  # Most are, and this is quick however many seats there are.
+                return self._zero_by_seat
+        except ValueError:  # It holds an array, which is refused below.
+            pass
         values = [by_agent.get(agent, 0) for agent in self._agents]
         if PLAIN_NUMBERS.issuperset(map(type, values)):
             return values
@@ -118,7 +130,7 @@ class PettingZooGame(Adapter):
         return self._steps[i] >= self.step_limit and self._reached_step_limit(self._steps[i])
 
     def _note_step(self, i: int, rewards: list[float], infos: ByAgent, done: bool) -> None:
-        if any(rewards):
+        if rewards is not self._zero_by_seat and any(rewards):
             earlier = self._rewards.get(i)  # Those of the tick's earlier frames.
             self._rewards[i] = list(map(operator.add, earlier, rewards)) if earlier else rewards
         if self._options.signals:
