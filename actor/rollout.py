@@ -37,6 +37,7 @@ class Rollout:
         # With two seats, each instance gives the policy a fixed one, so even a slow game gets two instances.
         self.game = plan.make_game(min(max(most_games, 2 if seats == 2 else 1), config.actor.games))
         self.finished_scores: list[float] = []
+        self.uneven = False  # Whether any game has ended with one team ahead.
         self._config = config
         self._policy_index = policy_index
         self._rng = rng
@@ -93,6 +94,7 @@ class Rollout:
             scores = team_scores(self.game.spec, self.game.score[ended])
             self.finished_scores += scores[np.arange(len(ended)), self._team_by_seat[seats]].tolist()
             if self._opponents:
+                self.uneven = self.uneven or bool(np.ptp(scores, axis=1).any())
                 self._opponents.record_results(ended, seats, scores)
             self._start_games()
 

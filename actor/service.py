@@ -109,4 +109,5 @@ class Actor:
         self._asked_at[policy] = time.monotonic()  # An unroll also asks for the next credit.
         scores = rollout.finished_scores
         self._member.count(unrolls=1, rewarded_unrolls=rollout.rewarded, games=len(scores), score=sum(scores))
+        self._member.count(uneven_unrolls=rollout.uneven, paid_games=sum(map(bool, scores)))
         scores.clear()

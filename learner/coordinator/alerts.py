@@ -1,4 +1,4 @@
-"""Warnings about a run that carries on, but not as its user would expect: no reward, or a lost ledger."""
+"""Warnings about a run that carries on, but not as its user would expect: no reward, no rivalry, or a lost ledger."""
 
 from rlctl.evaluation import ledger_file
 from rlctl.runs import result
@@ -7,6 +7,7 @@ from rlctl.system import notes
 from .state import RunState
 
 REWARD_PATIENCE_SECONDS = 20.0
+EVEN_GAMES = 500  # Paid games, all with equal scores, after which the seats look like allies.
 
 
 class Alerts:
@@ -18,6 +19,7 @@ class Alerts:
         self._state = state
         self._scored_before = bool(state.best_agents.best_score)
         self._warned_of_rewards = False
+        self._may_be_allies = state.plan.spec.has_rivals and "teams" not in state.plan.config.game
         if state.plan.spec.has_rivals and _has_lost_games(state):
             self._warn_of_lost_ledger()
 
@@ -29,7 +31,15 @@ class Alerts:
 
     def check(self) -> None:
         self._check_rewards()
+        self._check_rivalry()
         self._check_ledger()
+
+    def _check_rivalry(self) -> None:
+        """Random play cannot tell that a game is cooperative if it never earns the reward."""
+        counts = self._state.members.counts
+        if self._may_be_allies and counts["paid_games"] >= EVEN_GAMES and not counts["uneven_unrolls"]:
+            self._may_be_allies = False
+            notes.warn(result.ALL_PAID_ALIKE)
 
     def _check_rewards(self) -> None:
         state = self._state

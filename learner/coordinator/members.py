@@ -21,7 +21,7 @@ MIN_HEARTBEAT_SECONDS = 0.4
 MISSED_HEARTBEATS = 3
 SILENCE_SECONDS = 10.0
 CALLED_ADDRESS = {"replay": "data", "evaluator": "grpc"}  # By role: which of its addresses the other services call.
-COUNTS = ("missed_ticks", "games", "unrolls", "rewarded_unrolls", "score")
+COUNTS = ("missed_ticks", "games", "unrolls", "rewarded_unrolls", "uneven_unrolls", "paid_games", "score")
 MAX_COUNT = 2**40
 
 

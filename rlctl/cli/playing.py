@@ -64,8 +64,8 @@ def _match_summary(result: dict[str, Any], games: int, has_opponent: bool, laten
             f"won {result['wins']} ({result['wins'] / games:.1%}, 95% interval {low:.1%} to {high:.1%}), "
             f"drew {result['draws']}, lost {result['losses']}; {result['distinct_games']} distinct games"
         )
-    if "mean_rank" in result:
-        lines.append(f"mean rank {result['mean_rank']:.2f}, where 1 is first place")
+    if teams := result.get("teams"):
+        lines.append(f"mean rank {result['mean_rank']:.2f} of {teams}; equal players each average {(teams + 1) / 2:g}")
     for role, own in result.get("by_role", {}).items():
         lines.append(
             f"as {role}: {_rounded(own['mean_score'], 4)} ± {_rounded(own['ci95'], 2)} in {own['games']} games"

@@ -47,6 +47,12 @@ def rank_points(scores: Array) -> Array:
     return points
 
 
+def untied_share(scores: Array) -> Array:
+    """The share of the other teams with which each team has not tied. Both are [..., teams]."""
+    share: Array = (scores[..., None] != scores[..., None, :]).sum(axis=-1) / max(scores.shape[-1] - 1, 1)
+    return share
+
+
 def outcomes(scores: Array) -> Indices:
     """WIN for first place alone, DRAW for a shared one, and otherwise LOSS. A team with no rival has a draw.
 

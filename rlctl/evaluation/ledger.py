@@ -150,8 +150,10 @@ class Ledger:
             insert = "INSERT OR IGNORE INTO returns VALUES (?, ?, ?, ?)"
             self._db.executemany(insert, [(*key, *values) for key, values in returns])
             if self.has_roles or len(self._sides) > 2:
-                places = zip(keys, ended.teams.tolist(), ended.rank_points.tolist(), strict=True)
-                insert = "INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)"
+                places = zip(
+                    keys, ended.teams.tolist(), ended.rank_points.tolist(), ended.untied_share.tolist(), strict=True
+                )
+                insert = "INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?, ?)"
                 self._db.executemany(insert, [(*key, *values) for key, *values in places])
 
     def pairings(self, finished_only: bool = False) -> list[Pairing]:
@@ -166,8 +168,11 @@ class Ledger:
         """Each pairing's points by outcome or by rank, from its finished matches. `side` is the first player's."""
         if side is None and len(self._sides) <= 2:
             return [Points(*pair[:2], pair.games, pair.points) for pair in self.pairings(finished_only=True)]
+        # Where only the winner is known, the tie between all the others says nothing. A game of all ties is a draw.
+        counted = "iif(untied > 0, untied, 1)"
+        points = f"count(*) * sum(points - (1 - {counted}) / 2.0) / sum({counted})"
         query = f"""
-            SELECT first, second, count(*), sum(points) FROM matches JOIN places ON match = id
+            SELECT first, second, count(*), {points} FROM matches JOIN places ON match = id
             WHERE {_finished("places")} AND {self._on_side(side)} GROUP BY first, second ORDER BY min(id)
         """
         return [Points(*row) for row in self._db.execute(query)]
@@ -206,7 +211,7 @@ class Ledger:
         return bool(largest and largest - smallest > MARGIN_TOLERANCE * largest)
 
     def rated_by(self) -> Literal["outcomes", "returns", "ranks", "team returns"]:
-        """Many teams are rated by their ranks, unless they play for each other's stakes, where a rank means little."""
+        """Many teams are rated by their ranks, unless they win stakes of varying size from each other."""
         if len(self._sides) == 1:
             return "team returns"
         if len(self._sides) == 2:
@@ -214,7 +219,10 @@ class Ledger:
         query = "SELECT max(abs(first_return + ? * second_return)), max(abs(first_return)) FROM returns"
         largest_sum, largest = self._db.execute(query, [len(self._sides) - 1]).fetchone()
         is_zero_sum = largest and largest_sum <= MARGIN_TOLERANCE * largest
-        return "returns" if is_zero_sum and self.margins_vary() else "ranks"
+        wins = f"returns JOIN games USING (match, number) WHERE outcome = {WIN}"
+        query = f"SELECT max(first_return) - min(first_return) FROM {wins}"
+        (spread_of_wins,) = self._db.execute(query).fetchone()
+        return "returns" if is_zero_sum and (spread_of_wins or 0) > MARGIN_TOLERANCE * largest else "ranks"
 
     def rate_roles(self) -> dict[str, dict[str, Rating]]:
         """Each player's rating in each kind of team, highest first, with the anchor at 0 in each."""

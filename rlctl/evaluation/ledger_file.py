@@ -36,6 +36,7 @@ SCHEMA = (
         number INTEGER,
         team INTEGER,  -- The first player's.
         points REAL,  -- The share of the rival teams above which it finished, with a tie as a half.
+        untied REAL,  -- The share of them with which it did not tie.
         PRIMARY KEY (match, number)
     ) WITHOUT ROWID""",
 )

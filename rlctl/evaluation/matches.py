@@ -79,7 +79,7 @@ def _check_players(spec: GameSpec, players: int, has_partner: bool) -> None:
         )
 
 
-def _teams_in_role(spec: GameSpec, role: str | None) -> Sequence[Group]:
+def _teams_in_role(spec: GameSpec, role: str | None, has_partner: bool) -> Sequence[Group]:
     """The teams, each with only its seats of that role."""
     if role is None:
         return spec.all_teams
@@ -87,6 +87,9 @@ def _teams_in_role(spec: GameSpec, role: str | None) -> Sequence[Group]:
     if role not in roles:
         known = f"it has {', '.join(roles)}" if roles else "all its seats have the same"
         raise RlctlError(f"{role} is not a role of {spec.name}{suggest(role, roles, known)}")
+    is_mixed = any(0 < len({*team.seats} & {*roles[role]}) < len(team.seats) for team in spec.all_teams)
+    if is_mixed and not has_partner:
+        raise RlctlError(f"{role} has teammates of other roles, so name their player with --with")
     teams = (Group(name=team.name, seats=tuple(sorted({*team.seats} & {*roles[role]}))) for team in spec.all_teams)
     return [team for team in teams if team.seats]
 
@@ -112,7 +115,7 @@ class Batch:
         self._numbers = first_number + np.arange(game.count)
         # A short match could not go round many teams, so it must not always begin with the same.
         first_team = rng.integers(spec.team_count) if spec.team_count > 2 else 0
-        own_seats = rotated_seats(_teams_in_role(spec, role), first_team + self._numbers)
+        own_seats = rotated_seats(_teams_in_role(spec, role, bool(partner)), first_team + self._numbers)
         self._teams = spec.team_by_seat[own_seats]
         self._on_team = spec.team_by_seat == self._teams[:, None]  # [games, seats]
         self.seating = np.where(self._on_team, len(players) if partner else PLAYER, RIVAL)  # [games, seats]

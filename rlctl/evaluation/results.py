@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from rlctl.core.arrays import Array, Flags, Indices
-from rlctl.core.outcome import DRAW, LOSS, WIN, GameRecord, outcomes, rank_points, ranks, rivals_mean, team_scores
+from rlctl.core.outcome import (
+    DRAW,
+    LOSS,
+    WIN,
+    GameRecord,
+    outcomes,
+    rank_points,
+    rivals_mean,
+    team_scores,
+    untied_share,
+)
 from rlctl.core.spec import GameSpec
 from rlctl.evaluation.intervals import normal_ci95
 
@@ -83,6 +93,10 @@ class Results:
         return self._own(rank_points(self._team_scores))
 
     @property
+    def untied_share(self) -> Array:
+        return self._own(untied_share(self._team_scores))
+
+    @property
     def mean(self) -> float:
         return float(self.scores.mean())
 
@@ -129,7 +143,8 @@ class Results:
                 summary[name] = int(np.count_nonzero(self.outcomes == outcome))
             summary["distinct_games"] = len(set(self.fingerprints))
         if spec.team_count > 2:
-            summary["mean_rank"] = float(self._own(ranks(self._team_scores)).mean())
+            summary["teams"] = spec.team_count
+            summary["mean_rank"] = float(spec.team_count - (spec.team_count - 1) * self.rank_points.mean())
         return summary
 
     def _by_role(self) -> Iterator[tuple[str, dict[str, float]]]:

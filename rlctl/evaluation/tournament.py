@@ -195,7 +195,9 @@ def _play_unfinished(
             }
             summary = ledger.play(match, make_game, makers.__getitem__).summary()
             if spec.has_rivals:
-                note(f"{match.first} against {match.second}: {summary['wins']}-{summary['draws']}-{summary['losses']}")
+                record = f"{summary['wins']}-{summary['draws']}-{summary['losses']}"
+                others = f"{spec.team_count - 1} of " if spec.team_count > 2 else ""
+                note(f"{match.first} against {others}{match.second}: {record}")
             else:
                 note(f"{match.first} with {match.second}: {summary['mean_score']:.4g}")
 

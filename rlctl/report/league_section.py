@@ -14,7 +14,7 @@ from rlctl.report.runs import Run
 
 WIN_RATES_NOTE = "A cell has the row's share of the points against the column, with a draw as half a win."
 RETURNS_NOTE = "A cell has the row's mean return against the column. Ratings weigh each game by its margin."
-RANKS_NOTE = "A cell says how often the row finished above the column, with a tie as a half."
+RANKS_NOTE = "A cell says how often the row finished above the column, leaving out ties for a place."
 WINNING_RGB = "0, 114, 178"
 LOSING_RGB = "213, 94, 0"
 

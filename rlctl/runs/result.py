@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 REWARD_ADVICE = "check that the game gives rewards, and that random play can reach one"
 NO_REWARD_YET = f"no reward has come yet, so there is nothing to learn from; {REWARD_ADVICE}"
+ALL_PAID_ALIKE = (
+    "every game so far has paid all seats alike, though they were taken for rivals; if they are allies, scores and "
+    "ratings mislead, so go on with `rlctl train GAME --from RUN --set game.teams=one`"
+)
 
 
 def result_of(run: "RunFolder", stop: "Stop") -> dict[str, Any] | None:

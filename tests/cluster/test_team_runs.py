@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from harness import rlctl, rlctl_json, sets
 from odd_games import name
-from team_games import Bids, Chase, high, low
+from team_games import Bids, Chase, Salaried, high, low
 
 from rlctl import games
 from rlctl.core.errors import RlctlError
@@ -24,6 +24,11 @@ def test_a_cooperative_run_stops_at_its_teams_return_and_keeps_no_ratings():
     result = rlctl_json("train", *game, *SMALL, "--until-score", 2, "--out", "run")
     assert (result["score"], result["anchor"], result["warnings"]) == (2, None, [])
     assert not Path("run/league.sqlite").exists()
+
+
+def test_supposed_rivals_that_are_always_paid_alike_get_a_warning():
+    done = rlctl("train", name(Salaried), *SMALL, "--steps", 30_000, "--out", "run")
+    assert done.stderr.count("--set game.teams=one") == 1
 
 
 def test_a_run_of_two_roles_is_rated_by_role_in_its_report():

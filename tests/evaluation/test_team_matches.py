@@ -3,7 +3,7 @@
 import pytest
 from harness import refusal, rlctl, rlctl_json
 from odd_games import name
-from team_games import Bids, Chase, good_hunter, good_prey, high, low, middle
+from team_games import Bids, Chase, Jackpot, Pot, good_hunter, good_prey, high, low, middle
 
 from rlctl.core.errors import RlctlError
 from rlctl.evaluation.lineup import Lineup
@@ -40,6 +40,8 @@ def test_each_role_is_scored_apart_and_a_player_can_be_kept_to_one():
     assert result["by_seat"] == [2, 2, 0]
     assert {role: own["mean_score"] for role, own in result["by_role"].items()} == {"hunter": 2, "prey": 0}
     assert evaluated(Chase, name(good_prey), vs="random", role="prey")["by_seat"] == [None, None, 2]
+    with pytest.raises(RlctlError, match="prey has teammates of other roles, so name their player with --with"):
+        evaluated(Chase, "random", role="prey", teams="one")
     with pytest.raises(RlctlError, match=r"pray is not a role of .*did you mean prey"):
         evaluated(Chase, "random", vs="random", role="pray")
 
@@ -57,6 +59,21 @@ def test_a_free_for_all_is_rated_by_ranks_and_resumes(tmp_path):
     result = round_robin(Bids, [MIDDLE, LOW, HIGH], tmp_path / "kept", seats=5)
     assert (result["rated_by"], list(result["ratings"]), result["games"]) == ("ranks", [HIGH, MIDDLE, LOW], 36)
     assert round_robin(Bids, [MIDDLE, LOW, HIGH], tmp_path / "kept", seats=5) == result
+
+
+def test_only_stakes_that_vary_are_rated_by_returns_and_ties_among_losers_do_not_count():
+    assert round_robin(Pot, [HIGH, MIDDLE, LOW], seats=4)["rated_by"] == "returns"
+    result = round_robin(Jackpot, [HIGH, "random"], seats=4)
+    assert result["rated_by"] == "ranks"
+    among_randoms = tournament([LOW, "random"], name(Jackpot), 200, None, 0, {"game.seats": 3}, None, print)[
+        "pairings"
+    ][0]
+    losses, draws = (
+        among_randoms["losses"],
+        among_randoms["draws"],
+    )  # A loss is one result of two, and a draw counts whole.
+    assert among_randoms["points"] == pytest.approx(100 * (draws / 2) / (draws + losses / 2))
+    assert evaluated(Jackpot, "random", vs=HIGH, seats=4)["mean_rank"] == 2.5
 
 
 def test_roles_are_rated_apart():

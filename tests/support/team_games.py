@@ -65,6 +65,28 @@ class Bids(Simultaneous):
         return dict.fromkeys(actions, np.mean(list(actions.values()))) if self.shared else actions
 
 
+class Salaried(Simultaneous):
+    """All are always paid 1, which random play cannot tell from rivals' draw."""
+
+    def play(self, actions):
+        return dict.fromkeys(actions, 1)
+
+
+class Jackpot(Bids):
+    """The one highest bidder, if there is one, takes 1 from each of the others."""
+
+    def play(self, actions):
+        top = [agent for agent, bid in actions.items() if bid == max(actions.values())]
+        return {agent: len(actions) - 1 if agent in top else -1 for agent in actions} if len(top) == 1 else {}
+
+
+class Pot(Bids):
+    """The seats' numbers are their shares of a pot, to which all pay alike."""
+
+    def play(self, actions):
+        return {agent: bid - np.mean(list(actions.values())) for agent, bid in actions.items()}
+
+
 class Doors(Simultaneous):
     """Three allies who all see the same are paid for each different door that they take."""
 

@@ -213,6 +213,8 @@ class Checker:
             self._metrics["mean_score"] = float(np.mean(episodes.scores))
         if not episodes.any_reward:
             self._warnings["no_reward"] = "random play got no reward, so training may never find one"
+            if batch.game.spec.has_rivals and batch.game.leaves_teams_open:
+                self._warnings["no_reward"] += "; if its seats are allies, say so with --set game.teams=one"
         if not episodes.observation_varies:
             self._warnings["constant_observation"] = "the observation never changed"
 

@@ -36,6 +36,7 @@ def _add_places(db: sqlite3.Connection) -> None:
             number INTEGER,
             team INTEGER,
             points REAL,
+            untied REAL,
             PRIMARY KEY (match, number)
         ) WITHOUT ROWID"""
     )
