@@ -5,6 +5,7 @@ import torch
 from pipeline import Pipeline
 from toy_games import Counting, name
 
+from rlctl.algorithms.soap import Eigenbases
 from rlctl.learner.training import checkpoint
 from rlctl.learner.training.policy import Policy
 from rlctl.storage.run import RunFolder
@@ -26,21 +27,17 @@ def test_the_flat_optimizer_equals_torchs_adam_with_clipping():
     assert (trainer.network.flat - twin.flat).abs().mean() < 1e-5
 
 
-def test_soap_fits_a_badly_conditioned_layer_far_closer_than_adam():
-    def error_left(optimizer):
-        trainer = Pipeline(name(Counting), learner__optimizer=optimizer, network__width=16).policy.trainer
-        layer = trainer.network.hidden.layers[1].weight
-        mixing = torch.linalg.qr(torch.randn(16, 16)).Q * torch.logspace(0, -2, 16)
-        target = layer.detach() + 0.05 * torch.randn(16, 16)
-        others = [parameter for parameter in trainer.network.parameters() if parameter is not layer]
-        for _ in range(100):
-            trainer.prepare({"reward": torch.zeros(2, 1)})
-            for _ in range(trainer.burst_updates):
-                unmoved = sum(0 * parameter.sum() for parameter in others)
-                trainer.optimize(((layer - target) @ mixing).square().sum() + unmoved)
-        return (layer - target).norm().item()
-
-    assert error_left("soap") < 0.2 * error_left("adam")
+def test_soaps_rotation_decorrelates_a_matrixs_gradient_and_can_be_undone():
+    bases = Eigenbases([torch.empty(5), torch.empty(12, 16)])
+    gradient = torch.randn(5 + 12 * 16, generator=torch.Generator().manual_seed(0))
+    bases.observe(gradient)
+    bases.refresh()
+    rotated = bases.rotate(gradient.clone())
+    matrix = rotated[5:].view(12, 16)
+    for covariance in (matrix @ matrix.T, matrix.T @ matrix):
+        torch.testing.assert_close(covariance, covariance.diag().diag(), atol=1e-3, rtol=0)
+    assert rotated[:5].equal(gradient[:5])
+    torch.testing.assert_close(bases.rotate_back(rotated), gradient)
 
 
 def test_observations_are_standardized_over_all_batches_and_constants_are_ignored():

@@ -176,7 +176,7 @@ def test_a_batched_game_is_taken_as_it_is():
 @pytest.mark.parametrize(
     ("game", "settings", "cause"),
     [
-        (name(Nim), {"game.agents": 3}, "has 3 agents"),
+        (name(Nim), {"game.agents": 17}, "has 17 seats"),
         (name(Nim), {"game.tick_seconds": 0.1}, "played in turns"),
         (name(Race), {"game.idle_action": 9}, "not in the action space"),
         (name(Race), {"algo": "search"}, "take turns"),

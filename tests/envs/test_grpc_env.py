@@ -139,7 +139,7 @@ def test_a_lost_stream_changes_no_game_unless_the_server_ignores_seeds(nim):
     ("description", "message"),
     [
         ({"version": 0}, "speaks version 0"),
-        ({"seats": 3}, "has 3 seats"),
+        ({"seats": 17}, "has 17 seats"),
         ({"action_sizes": []}, "action_sizes"),
         ({"action_sizes": [2**32 - 1]}, "action_sizes"),
         ({"observation_shape": [2**31] * 3}, "observation_shape"),

@@ -27,7 +27,7 @@ def play(ledger, game, first, second, count):
 
 def as_version_1(path):
     with closing(sqlite3.connect(path)) as db:
-        db.executescript("DROP TABLE IF EXISTS returns; PRAGMA user_version = 1;")
+        db.executescript("DROP TABLE IF EXISTS returns; DROP TABLE IF EXISTS places; PRAGMA user_version = 1;")
 
 
 def test_a_tournament_ranks_the_player_who_takes_chips_above_the_one_who_wins_hands():

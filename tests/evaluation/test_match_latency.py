@@ -131,6 +131,7 @@ def test_a_tournament_of_an_older_release_goes_on_with_the_latencies_that_it_beg
     with closing(sqlite3.connect("cup/tournament.sqlite")) as db, db:
         db.execute("""UPDATE about SET data = json_remove(data, '$."matched latency"')""")
         db.execute("DELETE FROM games")
+        db.execute("DROP TABLE places")
         db.execute("PRAGMA user_version = 2")
     assert pairings_of(json_of(*command)) == {("slow", "random"): (0, 200, 0)}
 

@@ -1,9 +1,12 @@
 import numpy as np
 
 from rlctl.config.schema import EvaluatorSettings
+from rlctl.core.spec import GameSpec, Head
 from rlctl.evaluation.results import Results
 from rlctl.evaluator.sequential_test import SequentialTest
 from rlctl.wire.generated.control_pb2 import Evaluation
+
+SOLO = GameSpec(name="solo", heads=[Head(size=2)], observation_shape=[1])
 
 
 def scripted_test(*means, spread=1.0):
@@ -13,9 +16,8 @@ def scripted_test(*means, spread=1.0):
     def sample(count):
         scores = means[min(len(asked), len(means) - 1)] + spread * np.resize([1, -1], count)
         asked.append(count)
-        return Results(
-            None, np.arange(count), np.ones(count), scores[:, None], np.zeros((count, 1, 0)), *np.zeros((4, count))
-        )
+        by_seat = np.ones((count, 1), bool), scores[:, None], np.zeros((count, 1, 0))
+        return Results(SOLO, np.arange(count), np.ones(count), np.zeros(count, int), *by_seat, *np.zeros((4, count)))
 
     return SequentialTest(sample, EvaluatorSettings(), extra_seconds=60), asked
 

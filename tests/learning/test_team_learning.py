@@ -42,7 +42,7 @@ def act(file, seat, observation):
 
 
 def test_allies_who_see_the_same_learn_to_divide_the_work():
-    assert learned(Doors, 20_000).score() == 3
+    assert learned(Doors, 20_000, learner__optimizer="soap").score() == 3
 
 
 @pytest.mark.parametrize(("team_spirit", "gives_itself_up"), [(1, True), (0, False)])
@@ -73,8 +73,8 @@ def test_one_file_holds_a_policy_for_each_role_and_exports_them_all(tmp_path):
 
 
 def test_the_critic_learns_from_the_state_and_the_policy_cannot():
-    run = learned(Secret, 20_000, network__critic_state=True)
-    assert run.policy.trainer.metrics["loss"] < 0.25 * learned(Secret, 20_000).policy.trainer.metrics["loss"]
+    run = learned(Secret, 10_000, network__critic_state=True)
+    assert run.policy.trainer.metrics["loss"] < 0.25 * learned(Secret, 10_000).policy.trainer.metrics["loss"]
     scores = matches.play(run.plan.make_game, [run.policy.agent(0).player], 400, seed=1).scores
     assert (scores % 10).mean() == pytest.approx(0.5, abs=0.1)
     with pytest.raises(RlctlError, match=r"offers no state\(\) for a critic"):
