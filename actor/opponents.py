@@ -60,7 +60,8 @@ class Opponents:
         self._exploiters = _Rotation(plan, players, draw, pb.OpponentRequest(policy=policy, exploiters=True))
         # [instances, teams]: each rival team's player, and on the policy's own team any stranger.
         self._drawn = np.full((plan.config.actor.games, len(self._teams)), POLICY)
-        self._faces_only_itself = self._self_play_share == 1 and not (self._fixed_share or self._exploiter_share)
+        faces_only_itself = self._self_play_share == 1 and not (self._fixed_share or self._exploiter_share)
+        self._skips_draws = faces_only_itself and len(self._teams) > 2  # One for each of many rivals would be slow.
         self._decisive_games = 0
         self._squared_margins = 0.0
 
@@ -73,7 +74,7 @@ class Opponents:
         """Each new game's line-up, [instances, seats], as indices among the players. `policy_seats` is [instances]."""
         own_teams = self._team_by_seat[policy_seats]
         drawn = np.full((len(instances), len(self._teams)), POLICY)
-        if not self._faces_only_itself:
+        if not self._skips_draws:
             is_rival = np.arange(len(self._teams)) != own_teams[:, None]
             drawn[is_rival] = [self._choose() for _ in range(np.count_nonzero(is_rival))]
         seating = drawn[:, self._team_by_seat]

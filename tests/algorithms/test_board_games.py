@@ -68,7 +68,7 @@ def test_dqn_learns_by_self_play_to_take_a_win(per_seat):
         return np.mean([view.observation[0, 4].ravel()[player.act(view).action[0, 0]] == 6 for view in winnable])
 
     assert wins_taken(pipeline.policy.agent(0)) < 0.1
-    agent = trained(pipeline, 450)
+    agent = trained(pipeline, 300)
     assert wins_taken(agent) > 0.5
     assert matches.play(pipeline.plan.make_game, [agent.player, RandomPlayer], 100, 0).mean > 0.9
 
