@@ -79,7 +79,7 @@ class Nim(AECEnv):
     """Take one to three stones. The last wins. To take three gives another move, and `dice` adds a stone at times."""
 
     def __init__(self, stones=9, again=False, dice=False, lock=False, agents=2):
-        self.possible_agents = list("abc"[:agents])
+        self.possible_agents = list("abcdefghijklmnopq"[:agents])
         self.metadata = {"signals": ["taken"]}
         self.first = stones
         self.again = again
